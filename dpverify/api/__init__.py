@@ -1,0 +1,1 @@
+"""What a mechanism imports: the decorator, claims, neighbours and secure noise."""

@@ -1,0 +1,1 @@
+"""The front end: a subset of Python, lowered to a small IR."""
