@@ -7,12 +7,24 @@ hashed, and two outcomes look the same to a caller just when templates and numbe
 
 from __future__ import annotations
 
+import dataclasses
+import datetime
+import sys
+from collections import deque
+from collections.abc import Iterable, Mapping, Set, ValuesView
 from dataclasses import dataclass
 from enum import Enum
+from numbers import Number
+from types import SimpleNamespace
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+
+from dpverify.errors import MechanismError
+
+MAX_DEPTH = 64
 
 
 class Slot(Enum):
@@ -34,6 +46,8 @@ class Container:
 
     type: str
     items: tuple[Template, ...]
+    # How Python reaches each item, such as "{}.mean", where that is not by index or key.
+    access: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -66,3 +80,90 @@ class Box:
 
     template: Template
     ranges: tuple[tuple[float, float], ...]  # one a slot; False is 0 and True is 1
+
+
+SLOTS: dict[type, Slot] = {bool: Slot.BOOL, int: Slot.INT, float: Slot.FLOAT}
+_WORDS = (str, bytes, bytearray, range, Enum, datetime.date, datetime.time, datetime.timedelta)
+
+
+def raised(error: BaseException) -> Raised:
+    """The template of a run that ends in `error`. It has no numbers."""
+    return Raised(type(error).__name__, str(error))
+
+
+def split(outcome: object) -> tuple[Template, tuple[Any, ...]]:
+    """The template of a returned value, and the numbers that fill its slots."""
+    numbers: list[Any] = []
+    return _split(outcome, numbers, 0), tuple(numbers)
+
+
+def _split(value: Any, numbers: list[Any], depth: int) -> Template:
+    slot = SLOTS.get(type(value))
+    if slot is not None:
+        numbers.append(value)
+        return slot
+    if value is None or isinstance(value, _WORDS):
+        return Literal(repr(value))
+    if depth > MAX_DEPTH:
+        raise MechanismError(f"the returned value is nested more than {MAX_DEPTH} deep")
+    name, items, access = _parts(value)
+    return Container(name, tuple([_split(item, numbers, depth + 1) for item in items]), access)
+
+
+def _parts(value: Any) -> tuple[str, Iterable[Any], tuple[str, ...]]:
+    """The type's name, the items and the way to each, for anything but a plain scalar."""
+    name = type(value).__name__
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return _attributes(value, value._fields)
+    if isinstance(value, list | tuple | deque | ValuesView):
+        return name, value, ()
+    if isinstance(value, Mapping):
+        items = [part for item in value.items() for part in item]
+        return ("dict", items, ()) if type(value) is dict else (name, [dict(value)], ("{}",))
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype} array", [value.tolist()], ("{}",)
+    if isinstance(value, np.generic):
+        plain = value.item()  # a long double stays one
+        return f"numpy.{name}", [float(plain) if isinstance(plain, np.floating) else plain], ("{}",)
+    if isinstance(value, Set):
+        return name, [_in_order(value)], ("sorted({})",)
+    if isinstance(value, complex):
+        return _attributes(value, ("real", "imag"))
+    if isinstance(value, Number):
+        number: Any = value
+        return name, [float(number)], ("float({})",)
+    if dataclasses.is_dataclass(value):
+        return _attributes(value, [field.name for field in dataclasses.fields(value)])
+    if isinstance(value, SimpleNamespace):
+        return _attributes(value, list(vars(value)))
+    return name, *_table_parts(value)
+
+
+def _table_parts(value: Any) -> tuple[list[Any], tuple[str, ...]]:
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(value, pandas.DataFrame):
+        labels = [value.columns.tolist(), value.index.tolist()]
+        cells = [column.tolist() for _, column in value.items()]
+        return [*labels, cells], ("list({}.columns)", "list({}.index)", "{}.values.T")
+    if pandas and isinstance(value, pandas.Series):
+        return [value.index.tolist(), value.tolist()], ("list({}.index)", "list({})")
+    if pandas and value is pandas.NA:
+        return [], ()
+    if hasattr(value, "__array__"):
+        return [np.asarray(value).tolist()], ("np.asarray({})",)
+    raise MechanismError(
+        f"outcomes of type {type(value).__name__} cannot be compared: return what is released, as "
+        "numbers, strings, lists, tuples, dicts, sets, dataclasses, arrays or data frames"
+    )
+
+
+def _attributes(value: Any, names: Iterable[str]) -> tuple[str, list[Any], tuple[str, ...]]:
+    items = [getattr(value, name) for name in names]
+    return type(value).__name__, items, tuple(f"{{}}.{name}" for name in names)
+
+
+def _in_order(members: Iterable[Any]) -> list[Any]:
+    try:
+        return sorted(members)
+    except TypeError:
+        return sorted(members, key=repr)

@@ -1,0 +1,1 @@
+"""Ways to draw many outcomes of a mechanism."""

@@ -1,0 +1,1 @@
+"""The search for a witness. Only `certify` is trusted; the rest proposes."""
