@@ -1,0 +1,86 @@
+"""Declare that a Python function is differentially private, and find out whether it is."""
+
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from dpverify.api.arithmetic import argmax, clamp
+from dpverify.api.decorator import mechanism
+from dpverify.api.domains import reals
+from dpverify.api.neighbours import (
+    add_remove,
+    l1,
+    l2,
+    linf,
+    local,
+    one_entry,
+    pairs,
+    replace,
+    within,
+)
+from dpverify.api.noise import (
+    choice,
+    discrete_gaussian,
+    discrete_laplace,
+    exponential,
+    flip,
+    gaussian,
+    gumbel,
+    laplace,
+    randrange,
+    select,
+    uniform,
+)
+
+if TYPE_CHECKING:
+    from dpverify.check import check
+
+__all__ = [
+    "add_remove",
+    "argmax",
+    "check",
+    "choice",
+    "clamp",
+    "discrete_gaussian",
+    "discrete_laplace",
+    "exponential",
+    "flip",
+    "gaussian",
+    "gumbel",
+    "l1",
+    "l2",
+    "laplace",
+    "linf",
+    "local",
+    "mechanism",
+    "one_entry",
+    "pairs",
+    "randrange",
+    "reals",
+    "replace",
+    "select",
+    "uniform",
+    "within",
+]
+
+# Names that bring in the engines, and the module of each. A program that only runs its mechanisms
+# never loads them.
+_LAZY = {"check": "dpverify.check"}
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+        return getattr(__import__(_LAZY[name], fromlist=[name]), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing a submodule binds it on its package, where it would hide the function.
+        if not (name in _LAZY and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_LAZY]
+
+
+sys.modules[__name__].__class__ = _Package

@@ -63,3 +63,62 @@ class Pairs:
 
 
 Relation: TypeAlias = Within | Moves | AddRemove | Replace | Local | Pairs
+
+
+# The decorator checks the arguments of these, so that a slip spoils one mechanism and not its file.
+
+
+def within(distance: Formula, *, bounds: Bounds | None = None) -> Within:
+    """Numbers at most `distance` apart."""
+    return Within(distance, bounds)
+
+
+def linf(
+    distance: Formula,
+    monotone: bool = False,
+    *,
+    bounds: Bounds | None = None,
+    length: Formula | None = None,
+) -> Moves:
+    """Lists of one length whose entries each move at most `distance`; if `monotone`, one way."""
+    return Moves(Norm.LINF, distance, monotone, bounds, length)
+
+
+def l1(distance: Formula, *, bounds: Bounds | None = None, length: Formula | None = None) -> Moves:
+    """Lists of one length whose entries move at most `distance` in all."""
+    return Moves(Norm.L1, distance, False, bounds, length)
+
+
+def l2(distance: Formula, *, bounds: Bounds | None = None, length: Formula | None = None) -> Moves:
+    """Lists of one length at a Euclidean distance of at most `distance`."""
+    return Moves(Norm.L2, distance, False, bounds, length)
+
+
+def one_entry(
+    distance: Formula, *, bounds: Bounds | None = None, length: Formula | None = None
+) -> Moves:
+    """Lists of one length in which one entry moves at most `distance`."""
+    return Moves(Norm.ONE_ENTRY, distance, False, bounds, length)
+
+
+def add_remove(domain: Domain, records: Formula = 1, *, by: str | int | None = None) -> AddRemove:
+    """Lists at most `records` insertions and removals apart.
+
+    With `by`, one list lacks all the rows that have one value of that field.
+    """
+    return AddRemove(domain, records, by)
+
+
+def replace(domain: Domain, records: Formula = 1, *, length: Formula | None = None) -> Replace:
+    """Lists of one length that differ in at most `records` places."""
+    return Replace(domain, records, length)
+
+
+def local(domain: Domain) -> Local:
+    """Any two values of the domain."""
+    return Local(domain)
+
+
+def pairs(source: Any) -> Pairs:
+    """The pairs of a list of `(a, b)`, or those that a Hypothesis strategy can give."""
+    return Pairs(source)
