@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,5 @@ class Settings:
     seed: int = 0
     jobs: int = 1
     pinned: Mapping[str, Any] = field(default_factory=dict)  # public parameters, from --set
+    memory: float = 2.0  # gigabytes that the check of one mechanism may allocate
+    only: Literal["prove", "search"] | None = None

@@ -1,0 +1,1 @@
+"""Finds, loads and runs mechanisms, each in a process that can be killed."""
