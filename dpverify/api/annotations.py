@@ -110,12 +110,12 @@ def _numpy_kind(origin: type, arguments: tuple[Any, ...], values: list[Any]) -> 
         return None
     if origin is numpy.ndarray:
         arrays = [value for value in values if isinstance(value, origin)]
-        if any(array.ndim != 1 for array in arrays):  # type: ignore[attr-defined]
+        if any(array.ndim != 1 for array in arrays):
             return None
         stated = typing.get_args(arguments[1]) if len(arguments) == 2 else ()
         scalar = typing.get_origin(stated[0]) or stated[0] if stated else None
         if not isinstance(scalar, type):
-            scalar = arrays[0].dtype.type if arrays else numpy.float64  # type: ignore[attr-defined]
+            scalar = arrays[0].dtype.type if arrays else numpy.float64
         return SequenceOf(_numpy_kind(scalar, (), []) or Other(scalar), origin)
     if issubclass(origin, numpy.generic) and issubclass(origin, Real):
         return Scalar.INT if issubclass(origin, Integral) else Scalar.FLOAT

@@ -48,13 +48,16 @@ def mechanism(
     The claim is `epsilon` (with `delta`), `rho`, or both; one that is omitted is the parameter of
     that name. It is made for all values of the public parameters that `assume` allows.
     """
-    examples = tuple(examples)
+    # What is not a collection of examples becomes one bad example, for the checks to report.
+    listed = isinstance(examples, Iterable) and not isinstance(examples, str | Mapping)
+    examples = tuple(examples) if listed else (cast(Any, None),)
+    hidden = private if isinstance(private, Mapping) else {}
 
     def declare(function: F) -> F:
         caller = sys._getframe(1)
         parameters = _parameters(function, examples, batch, caller)
         figures = {
-            name: name if given is None and name in parameters and name not in private else given
+            name: name if given is None and name in parameters and name not in hidden else given
             for name, given in zip(_FIGURES, (epsilon, delta, rho), strict=True)
         }
         declared = Mechanism(
@@ -62,7 +65,7 @@ def mechanism(
             position=_position(function, caller),
             function=function,
             parameters=parameters,
-            private=private,
+            private=dict(hidden),
             **figures,  # type: ignore[arg-type]
             assume=assume,
             examples=examples,
@@ -71,10 +74,11 @@ def mechanism(
             timing=timing,
             batch=batch,
         )
-        declared = dataclasses.replace(
-            declared, limits=tuple(_limits(declared)), fault=declaration_fault(declared)
-        )
+        fault = declaration_fault(declared)
+        limits = () if fault else tuple(_limits(declared))
+        declared = dataclasses.replace(declared, limits=limits, fault=fault)
         guarded = functools.wraps(function)(_guarded(declared))
+        # Only a check needs a claim, so this fault comes after the guard and does not stop a call.
         if declared.fault is None and declared.epsilon is None and declared.rho is None:
             problem = "no claim: pass epsilon= or rho=, or give the function a parameter so named"
             declared = dataclasses.replace(

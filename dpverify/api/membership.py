@@ -91,7 +91,8 @@ def _key(record: Any) -> Hashable:
         return tuple(map(_key, record))
     if isinstance(record, float):
         return record.hex()
-    return type(record), record if isinstance(record, Hashable) else repr(record)
+    cls: Any = type(record)
+    return cls, record if isinstance(record, Hashable) else repr(record)
 
 
 def _holds(domain: Any, value: Any) -> bool:

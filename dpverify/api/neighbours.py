@@ -68,9 +68,13 @@ Relation: TypeAlias = Within | Moves | AddRemove | Replace | Local | Pairs
 # The decorator checks the arguments of these, so that a slip spoils one mechanism and not its file.
 
 
+def _pair(bounds: Any) -> Any:
+    return tuple(bounds) if isinstance(bounds, list) else bounds
+
+
 def within(distance: Formula, *, bounds: Bounds | None = None) -> Within:
     """Numbers at most `distance` apart."""
-    return Within(distance, bounds)
+    return Within(distance, _pair(bounds))
 
 
 def linf(
@@ -81,24 +85,24 @@ def linf(
     length: Formula | None = None,
 ) -> Moves:
     """Lists of one length whose entries each move at most `distance`; if `monotone`, one way."""
-    return Moves(Norm.LINF, distance, monotone, bounds, length)
+    return Moves(Norm.LINF, distance, monotone, _pair(bounds), length)
 
 
 def l1(distance: Formula, *, bounds: Bounds | None = None, length: Formula | None = None) -> Moves:
     """Lists of one length whose entries move at most `distance` in all."""
-    return Moves(Norm.L1, distance, False, bounds, length)
+    return Moves(Norm.L1, distance, False, _pair(bounds), length)
 
 
 def l2(distance: Formula, *, bounds: Bounds | None = None, length: Formula | None = None) -> Moves:
     """Lists of one length at a Euclidean distance of at most `distance`."""
-    return Moves(Norm.L2, distance, False, bounds, length)
+    return Moves(Norm.L2, distance, False, _pair(bounds), length)
 
 
 def one_entry(
     distance: Formula, *, bounds: Bounds | None = None, length: Formula | None = None
 ) -> Moves:
     """Lists of one length in which one entry moves at most `distance`."""
-    return Moves(Norm.ONE_ENTRY, distance, False, bounds, length)
+    return Moves(Norm.ONE_ENTRY, distance, False, _pair(bounds), length)
 
 
 def add_remove(domain: Domain, records: Formula = 1, *, by: str | int | None = None) -> AddRemove:

@@ -1,106 +1,106 @@
-"""The noise calls."""
+"""The noise calls. Each draws exactly from its distribution and rounds at most once."""
 
 from __future__ import annotations
 
-import math
-import operator
 from collections.abc import Callable, Sequence
-from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
+from dpverify.api import choices, grid_noise, integer_noise, shapes
 from dpverify.api.distributions import Distribution
-from dpverify.api.entropy import current
+from dpverify.api.exactness import checked_scale, exact
 
+T = TypeVar("T")
 
-def _check(scale: Any) -> None:
-    if not 0 < scale < math.inf:
-        raise ValueError("the scale must be positive and finite")
-
-
-def _each(value: Any, draw: Callable[[Any], Any]) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)(_each(item, draw) for item in value)
-    if getattr(value, "ndim", 0):
-        import numpy as np
-
-        return np.array(_each(value.tolist(), draw))
-    return draw(value)
-
-
-def _add(value: Any, scale: Any, unit: Callable[[], float]) -> Any:
-    _check(scale)
-
-    def draw(x: Any) -> float:
-        if not math.isfinite(x):
-            return float(x)
-        fine = Fraction(unit()) + Fraction(current().getrandbits(128), 1 << 170)
-        return float(Fraction(float(x)) + Fraction(float(scale)) * fine)
-
-    return _each(value, draw)
-
-
-def _exp() -> float:
-    return current().expovariate(1.0)
+_LONG = 200  # from this many entries, a list is worth turning into an array
+_NOTHING = "there is nothing to choose from"
 
 
 def laplace(value: Any, scale: float) -> Any:
-    return _add(value, scale, lambda: _exp() - _exp())
+    """`value` plus Laplace noise. Each entry of a list, tuple or array gets its own."""
+    return _each(value, grid_noise.add_noise, shapes.laplace, checked_scale(scale))
 
 
 def gaussian(value: Any, sigma: float) -> Any:
-    return _add(value, sigma, lambda: current().normalvariate(0.0, 1.0))
+    """`value` plus normal noise with standard deviation `sigma`."""
+    return _each(value, grid_noise.add_noise, shapes.gaussian, checked_scale(sigma))
 
 
 def exponential(value: Any, scale: float) -> Any:
-    return _add(value, scale, _exp)
+    """`value` plus exponential noise, which is never negative and has mean `scale`."""
+    return _each(value, grid_noise.add_noise, shapes.exponential, checked_scale(scale))
 
 
 def gumbel(value: Any, scale: float) -> Any:
-    return _add(value, scale, lambda: -math.log(_exp()))
+    """`value` plus noise with the CDF `exp(-exp(-x / scale))`."""
+    return _each(value, grid_noise.add_noise, shapes.gumbel, checked_scale(scale))
 
 
 def discrete_laplace(value: Any, scale: float) -> Any:
-    _check(scale)
-    return _each(value, lambda x: operator.index(x) + int(_exp() * scale) - int(_exp() * scale))
+    """The integer `value` plus an integer k, with weight `exp(-abs(k) / scale)`."""
+    return _each(value, integer_noise.add_noise, integer_noise.laplace, checked_scale(scale))
 
 
 def discrete_gaussian(value: Any, sigma: float) -> Any:
-    _check(sigma)
-    t = int(sigma) + 1
-
-    def draw(x: Any) -> int:
-        while True:
-            k: int = discrete_laplace(0, t)
-            if _exp() > (abs(k) - sigma * sigma / t) ** 2 / (2 * sigma * sigma):
-                return operator.index(x) + k
-
-    return _each(value, draw)
+    """The integer `value` plus an integer k, with weight `exp(-k * k / (2 * sigma**2))`."""
+    return _each(value, integer_noise.add_noise, integer_noise.gaussian, checked_scale(sigma))
 
 
 def select(scores: Sequence[float], scale: float) -> int:
-    _check(scale)
-    top = max(scores)
-    return int(choice(range(len(scores)), [math.exp((s - top) / scale) for s in scores]))
+    """An index `i`, with a chance in proportion to `exp(scores[i] / scale)`."""
+    scale = checked_scale(scale)
+    if len(scores) == 0:
+        raise ValueError(_NOTHING)
+    return choices.selected_index(scores, scale)
 
 
-def flip(p: float) -> bool:
-    if not 0 <= p <= 1:
-        raise ValueError("the probability must be between 0 and 1")
-    return bool(current().random() < p)
+def flip(p: Any) -> Any:
+    """True with probability `p`. Each entry of a list, tuple or array gets its own coin."""
+    return choices.coin(p) if type(p) is float else _each(p, choices.coin)
 
 
 def randrange(n: int) -> int:
-    return current().randrange(n)
+    """One of 0, 1, ..., n - 1, each as likely."""
+    count = exact(n)
+    if not isinstance(count, int):
+        raise TypeError("randrange needs an integer")
+    if count <= 0:
+        raise ValueError(_NOTHING)
+    return choices.below(count)
 
 
 def uniform(lo: float, hi: float) -> float:
-    return current().uniform(lo, hi)
+    """A number between `lo` and `hi`, spread evenly."""
+    return choices.between(exact(lo), exact(hi))
 
 
-def choice(values: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
+def choice(values: Sequence[T], weights: Sequence[float] | None = None) -> T:
+    """One of `values`: each as likely, or with a chance in proportion to its weight."""
     if len(values) == 0:
-        raise ValueError("there is nothing to choose from")
-    return current().choices(values, weights)[0]
+        raise ValueError(_NOTHING)
+    if weights is None:
+        return values[choices.below(len(values))]
+    if len(weights) != len(values):
+        raise ValueError("there must be one weight for each value")
+    return values[choices.weighted_index(weights)]
+
+
+def _each(value: Any, draw: Callable[..., Any], *arguments: Any) -> Any:
+    """`draw` on a number, or on each number of a list, tuple or array, which keeps its shape."""
+    if type(value) is float or type(value) is int:
+        return draw(value, *arguments)
+    if isinstance(value, list | tuple):
+        if len(value) >= _LONG and set(map(type, value)) <= {float, int, bool}:
+            from dpverify.api.array_noise import draw_on_list
+
+            drawn = draw_on_list(value, draw, arguments)
+        else:
+            drawn = [_each(item, draw, *arguments) for item in value]
+        return drawn if isinstance(value, list) else tuple(drawn)
+    if getattr(value, "ndim", 0):
+        from dpverify.api.array_noise import draw_on_array
+
+        return draw_on_array(value, draw, arguments)
+    return draw(value, *arguments)
 
 
 DRAWS: dict[Callable[..., Any], Distribution] = {
