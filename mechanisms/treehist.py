@@ -6,11 +6,21 @@ This is the client. `treehist_plan` has the public randomness and `treehist_serv
 import math
 from typing import Any
 
+import numpy as np
+
 import dpverify as dp
 from dpverify.mechanisms.hadamard_response import parity
 from dpverify.mechanisms.treehist_plan import STEP, Plan, assignment, is_valid, sketch_hash
+from dpverify.mechanisms.treehist_server import (
+    Server,
+    blocks,
+    checked_integers,
+    checked_plan,
+    checked_users,
+    heavy_hitters,
+)
 
-__all__ = ["Plan", "report"]
+__all__ = ["Plan", "Server", "heavy_hitters", "report", "report_all"]
 
 ITEM = {"item": dp.local(lambda plan: range(2**plan.bits))}
 EXAMPLE = Plan(users=1_000_000, bits=32, epsilon=2.0)
@@ -41,9 +51,21 @@ def chance_of_lie(plan: Plan) -> float:
 
 @dp.mechanism(private=ITEM, epsilon=lambda plan: plan.epsilon, assume=is_enrolled)
 def report(item: int, user: int = 0, plan: Plan = EXAMPLE) -> tuple[bool, bool]:
-    """All that one user sends.
+    """All that one user sends. `int` makes NumPy's integers as wide as Python's.
 
     Source: Bassily, Nissim, Stemmer and Thakurta, 2017.
     Expected: proved
     """
-    return noisy_bits(item, user, plan, chance_of_lie(plan))
+    return noisy_bits(int(item), int(user), plan, chance_of_lie(plan))
+
+
+def report_all(items: Any, plan: Plan, users: Any = None) -> np.ndarray:
+    """`report` for many users at once, a row each. `items[i]` is held by `users[i]`, or by `i`."""
+    plan = checked_plan(plan)
+    items = checked_integers(items, 2**plan.bits, "items")
+    users = checked_users(users, len(items), plan)
+    reports = np.empty((len(items), 2), bool)
+    for block in blocks(len(items)):
+        lie = np.full(len(reports[block]), chance_of_lie(plan))
+        reports[block, 0], reports[block, 1] = noisy_bits(items[block], users[block], plan, lie)
+    return reports

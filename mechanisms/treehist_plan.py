@@ -33,7 +33,7 @@ def is_valid(plan: Plan) -> bool:
 
 def levels(plan: Plan) -> int:
     """The number of levels of prefixes. Level 0 is the whole item; each next drops `STEP` bits."""
-    return max((plan.bits - 1) // STEP, 1)
+    return max((int(plan.bits) - 1) // STEP, 1)
 
 
 def columns(plan: Plan) -> int:
@@ -53,7 +53,7 @@ def _mix(x: Any) -> Any:
 
 def _public_word(stream: int, index: Any, plan: Plan) -> Any:
     """Word number `index` of one of the plan's four streams of public random words."""
-    start = _mix((4 * plan.seed + stream) & WORD)
+    start = _mix((4 * int(plan.seed) + stream) & WORD)
     return _mix((start + index * 0x9E3779B97F4A7C15) & WORD)
 
 
