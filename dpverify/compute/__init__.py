@@ -1,0 +1,1 @@
+"""Probabilities of outcomes, computed from the program with rigorous bounds."""
