@@ -2,13 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from dpverify.api.mechanism import Mechanism
+from dpverify.errors import MechanismError
 from dpverify.lang.ir import Program
+from dpverify.outcomes import Raised
 from dpverify.proofs import Lead
+from dpverify.sample.limits import NoOutcome
+from dpverify.sample.runner import Case, Runner
+from dpverify.search.bench import Bench
+from dpverify.search.candidates.cases import Candidates
+from dpverify.search.candidates.ranked import interleaved
+from dpverify.search.certify import refutes
+from dpverify.search.race import Race
+from dpverify.search.refute import CLEAR, Disagreement, Refuter
 from dpverify.settings import Settings
-from dpverify.witness import Progress, SearchResult
+from dpverify.witness import Progress, SearchResult, Witness
+
+LAST_LOOK = 0.12  # of the budget
+AUDIT_LOOK = 0.35
+STRUCTURED_FIRST = 120  # cases, before Hypothesis is worth its import
+TRIES_TO_RETURN = 60  # cases
 
 
 def search(
@@ -19,9 +39,122 @@ def search(
     progress: Progress | None = None,
 ) -> SearchResult:
     """Looks for a certified violation for at most `settings.seconds`. Raises MechanismError."""
-    raise NotImplementedError
+    bench = Bench(mechanism, program, settings, progress)
+    candidates = Candidates(mechanism, program, settings.pinned)
+    refuter = Refuter(bench, candidates, settings.alpha)
+
+    def attempt() -> Witness | None:
+        structured = candidates.cases(leads)
+        cases = itertools.chain(
+            itertools.islice(structured, STRUCTURED_FIRST),
+            interleaved(structured, _drawn(bench, candidates)),
+        )
+        race = Race(bench, candidates, cases, _first_runs(bench, candidates), CLEAR)
+        for contender in race.contenders(LAST_LOOK * bench.seconds):
+            if contender.best.rating > 1 and (witness := refuter.attempt(contender)):
+                return witness
+        leaders = race.leaders()
+        return refuter.last_look(leaders[0], 0.7 * bench.left) if leaders else None
+
+    return _result(bench, attempt)
+
+
+def audit(
+    mechanism: Mechanism,
+    program: Program | None,
+    settings: Settings,
+    starts: Sequence[Case] = (),
+    progress: Progress | None = None,
+    keep: Callable[[Case], bool] | None = None,
+) -> SearchResult:
+    """The highest loss that the whole budget certifies, as `highest`. Raises MechanismError.
+
+    The public parameters stay at `settings.pinned`, and else at their defaults. The cases of
+    `starts` are tried first, and only cases that `keep` accepts are tried at all.
+    """
+    bench = Bench(mechanism, program, settings, progress)
+    parameters = Candidates(mechanism, program, settings.pinned).parameters.base
+    candidates = Candidates(mechanism, program, parameters)
+    refuter = Refuter(bench, candidates, settings.alpha)
+
+    def attempt() -> Witness | None:
+        cases = itertools.chain(candidates.covered(starts), candidates.cases())
+        race = Race(bench, candidates, cases, 4 * _first_runs(bench, candidates), keep=keep)
+        for _ in race.contenders(AUDIT_LOOK * bench.seconds):
+            pass
+        leaders = race.leaders()
+        return refuter.last_look(leaders[0], 0.8 * bench.left) if leaders else None
+
+    return _result(bench, attempt)
 
 
 def ensure_returns(mechanism: Mechanism, settings: Settings) -> None:
     """Raises MechanismError if the mechanism raises on every input tried. Takes a few calls."""
-    raise NotImplementedError
+    runner, rng = Runner(mechanism), np.random.default_rng(settings.seed)
+    started = time.monotonic()
+    deadline = started + settings.seconds
+    candidates = Candidates(mechanism, None, settings.pinned)
+    errors: list[Raised] = []
+    failure = None
+    for case in itertools.islice(candidates.cases(), TRIES_TO_RETURN):
+        try:
+            # The first call may be slow with good reason: it imports, compiles and fills caches.
+            limit = min(deadline, time.monotonic() + 0.8 * (deadline - time.monotonic()))
+            first, second = next(runner.chunks(case, 1 + 3 * bool(errors), rng, limit))
+        except NoOutcome as error:
+            failure = failure or error
+            if error.position is None and time.monotonic() < limit:
+                continue
+            break
+        templates = [block.template for block in (*first, *second)]
+        if not all(isinstance(template, Raised) for template in templates):
+            return
+        errors += [template for template in templates if isinstance(template, Raised)]
+    if errors:
+        problem = f"it raises on every input tried: {errors[0].type}: {errors[0].message}"
+        raise MechanismError(problem, runner.raised_at or mechanism.position)
+    if failure is not None:
+        raise MechanismError(f"it {failure}", failure.position or mechanism.position)
+
+
+def _result(bench: Bench, attempt: Callable[[], Witness | None]) -> SearchResult:
+    try:
+        found = attempt()
+    except Disagreement:
+        bench.note("the fast sampler disagreed with the function, which was then run instead")
+        bench.runner.leave_lanes()
+        found = attempt()
+    result = SearchResult(None, found, bench.runs, bench.pairs, tuple(bench.notes))
+    return replace(result, witness=found) if found and refutes(found) else result
+
+
+def _first_runs(bench: Bench, candidates: Candidates) -> int:
+    """The runs a side with which a case starts. Few classes of speed keep a seed's course fixed."""
+    if bench.runner.on_lanes or bench.mechanism.batch is not None:
+        return 2048
+    seconds = []
+    for case in itertools.islice(candidates.cases(), 3):
+        started = time.monotonic()
+        try:
+            next(bench.runner.chunks(case, 2, bench.rng(), started + bench.left / 4))
+        except NoOutcome:
+            continue
+        seconds.append((time.monotonic() - started) / 4)
+    each = min(seconds, default=1.0)
+    return 256 if each < 3e-4 else 24 if each < 4e-3 else 8
+
+
+def _drawn(bench: Bench, candidates: Candidates) -> Iterator[Case]:
+    from dpverify.search.candidates.strategies import case_strategy, examples_of
+
+    for turn in range(1000):
+        choices = candidates.parameters.first(turn // 2 + 1)
+        parameters = choices[turn // 2 % len(choices) if turn % 2 else 0]
+        if next(candidates.at(parameters), None):
+            strategy = case_strategy(bench.mechanism, parameters, candidates.constants(parameters))
+            cases = [
+                *candidates.covered(examples_of(strategy, 25, int(bench.rng().integers(1 << 62))))
+            ]
+            yield from cases[5:] or cases
+            if turn > 8 and len(cases) < 5:
+                return

@@ -1,0 +1,1 @@
+"""Proposes cases: values of the public parameters, and pairs of neighbouring inputs."""

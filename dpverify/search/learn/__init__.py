@@ -1,0 +1,1 @@
+"""Learns, from samples on two inputs, events that tell the inputs apart."""

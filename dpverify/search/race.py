@@ -1,0 +1,166 @@
+"""Races cases against each other, so that samples go to those that show the highest loss.
+
+This is asynchronous successive halving (Li and others, 2020). A case starts on the lowest rung
+with few runs. The best quarter of each rung moves up to the next, with four times as many.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from dpverify.api.mechanism import Claim
+from dpverify.sample.limits import NoOutcome
+from dpverify.sample.runner import Case
+from dpverify.search.bench import Bench, Done, Job
+from dpverify.search.candidates.cases import Candidates, rounds_visibly
+from dpverify.search.candidates.mutations import mutated
+from dpverify.search.learn.contrast import Proposal
+from dpverify.search.rating import rating
+from dpverify.search.trials import Study, study
+
+GROWTH = 4
+PLAIN_SIZE = 12  # numbers in an input, past which a run is taken to cost in proportion
+MUTATE_AFTER = 12  # cases
+LEAST_PATIENCE = 0.3  # seconds
+
+
+@dataclass(eq=False)
+class Contender:
+    case: Case
+    claim: Claim
+    best: Proposal
+    rung: int
+    runs: int  # a side, on this rung
+    seconds: float  # that they took
+    promoted: bool = False
+
+    @property
+    def oriented(self) -> Case:
+        """The case with the input first on which the event is likelier."""
+        return self.case.swapped() if self.best.swapped else self.case
+
+
+class Race:
+    def __init__(
+        self,
+        bench: Bench,
+        candidates: Candidates,
+        cases: Iterator[Case],
+        first_runs: int,
+        enough: float = math.inf,
+        keep: Callable[[Case], bool] | None = None,
+    ) -> None:
+        """Of the events with a rating of `enough`, the shortest wins. `keep` limits the cases."""
+        self.rungs: list[list[Contender]] = [[]]
+        self._bench = bench
+        self._candidates = candidates
+        self._cases = cases
+        self._first_runs = first_runs
+        self._enough = enough
+        self._keep = keep
+        self._seen: set[int] = set()
+        self._chance = random.Random(bench.rng().bytes(8))
+
+    def contenders(self, reserve: float) -> Iterator[Contender]:
+        """Each result as it comes in, until only `reserve` seconds of the budget are left."""
+        while (left := self._bench.left - reserve) > 0:
+            entries: list[tuple[int, Job[Study]]] = []
+            while len(entries) < self._bench.width and (entry := self._next(left)):
+                entries.append(entry)
+            if not entries:
+                return
+            done = self._bench.do([job for _, job in entries])
+            for (rung, job), result in zip(entries, done, strict=True):
+                if contender := self._record(rung, job, result):
+                    yield contender
+
+    def leaders(self) -> list[Contender]:
+        """The latest result of each case on the upper rungs, the best first."""
+        latest = {id(c.case): c for rung in self.rungs[-3:] for c in rung}
+        return sorted(latest.values(), key=lambda contender: -contender.best.rating)
+
+    def _next(self, left: float) -> tuple[int, Job[Study]] | None:
+        contender = self._promotable(left)
+        case = None if contender else self._new_case()
+        if case is not None:
+            self._bench.pairs += 1
+            size = max(_size(case.inputs[0]), _size(case.inputs[1]), PLAIN_SIZE)
+            runs = max(self._first_runs * PLAIN_SIZE // size, min(self._first_runs, 24))
+            # A case far slower than the first is dropped: it may never return.
+            usual = self.rungs[0][0].seconds if self.rungs[0] else math.inf
+            patience = min(max(8 * usual, LEAST_PATIENCE), left)
+            return 0, Job(study, (case, runs, None, self._enough), patience)
+        contender = contender or self._promotable(left, anyone=True)
+        if contender is None:
+            return None
+        contender.promoted = True
+        arguments = contender.case, GROWTH * contender.runs, contender.best, self._enough
+        return contender.rung + 1, Job(study, arguments, left)
+
+    def _promotable(self, left: float, anyone: bool = False) -> Contender | None:
+        """`anyone`: no new case is left, so there is nothing to save the samples for."""
+        for rung in self.rungs if anyone else reversed(self.rungs):
+            rung.sort(key=lambda contender: -contender.best.rating)
+            places = len(rung) // GROWTH or int(bool(rung) and self._looks_broken(rung[0]))
+            for contender in rung[: len(rung) if anyone else places]:
+                if not contender.promoted and GROWTH * contender.seconds < left / 2:
+                    return contender
+        return None
+
+    def _looks_broken(self, contender: Contender) -> bool:
+        best = contender.best
+        return self._enough < math.inf and bool(
+            rating(contender.claim, *best.counts, best.runs, 1.5) > 1
+        )
+
+    def _new_case(self) -> Case | None:
+        mutate = self._bench.pairs >= MUTATE_AFTER and self._bench.pairs % 3 == 0
+        for sources in ((self._mutants(),) * mutate, (self._cases, self._mutants())):
+            for source in sources:
+                for case in source:
+                    if self._is_new(case):
+                        return case
+        return None
+
+    def _is_new(self, case: Case) -> bool:
+        key = hash((frozenset(map(repr, case.inputs)), repr(case.parameters)))
+        if key in self._seen:
+            return False
+        self._seen.add(key)
+        if not self._bench.mechanism.floating_point and rounds_visibly(case):
+            return False
+        return self._keep is None or self._keep(case)
+
+    def _mutants(self) -> Iterator[Case]:
+        leaders = self.leaders()[:8]
+        for _ in range(30 * bool(leaders)):
+            parent = leaders[int(len(leaders) * self._chance.random() ** 2)]
+            if case := mutated(parent.case, self._candidates, self._chance):
+                yield case
+
+    def _record(self, rung: int, job: Job[Study], done: Done[Study]) -> Contender | None:
+        case, runs = job.arguments[:2]
+        if isinstance(done.value, NoOutcome):
+            if rung == 0 and job.seconds >= LEAST_PATIENCE:
+                self._bench.note(
+                    f"some inputs were left out, as the mechanism {done.value} on them"
+                )
+            return None
+        if self._candidates.parameters.misused(case.parameters, done.value.errors):
+            return None
+        claim = self._bench.mechanism.claim_at(case.parameters)
+        contender = Contender(case, claim, done.value.best, rung, runs, done.seconds)
+        if rung == len(self.rungs):
+            self.rungs.append([])
+        self.rungs[rung].append(contender)
+        return contender
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, dict):
+        return sum(map(_size, value.values()))
+    return len(value) if isinstance(value, list | tuple) else 1

@@ -1,0 +1,108 @@
+"""The units of work. Each takes plain data and a seed, so any process can do it."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from dpverify.api.mechanism import Claim
+from dpverify.outcomes import Block, Raised
+from dpverify.sample.runner import Case, Runner, Samples
+from dpverify.search.events import Event
+from dpverify.search.learn.contrast import CAUTION, Proposal
+from dpverify.search.learn.propose import propose
+from dpverify.search.rating import rating
+from dpverify.search.table import Table
+
+HELD_NUMBERS = 1 << 21  # a side: learning keeps a few copies, and memory must not grow with runs
+HELD_TEMPLATES = 4096
+SHORTLIST = 24
+
+
+@dataclasses.dataclass(frozen=True)
+class Study:
+    best: Proposal
+    errors: frozenset[str]  # the types of the exceptions that were raised
+
+
+def study(
+    runner: Runner,
+    rng: Generator,
+    deadline: float,
+    case: Case,
+    runs: int,
+    known: Proposal | None = None,
+    enough: float = math.inf,
+) -> Study:
+    """The best event for a case. What cannot be held for learning is spent on choosing."""
+    claim = runner.mechanism.claim_at(case.parameters)
+    chunks = runner.chunks(case, runs, rng, deadline)
+    held: Samples = [], []
+    for chunk in chunks:
+        for side, blocks in zip(held, chunk, strict=True):
+            side += blocks
+        if max(map(_numbers, held)) > HELD_NUMBERS or len(held[0]) > HELD_TEMPLATES:
+            break
+    templates = [block.template for block in (*held[0], *held[1])]
+    errors = [template.type for template in templates if isinstance(template, Raised)]
+    learned = sum(block.count for block in held[0])
+    left = runs - learned
+    cautions = [CAUTION] if left < learned else [CAUTION, CAUTION * (learned / left) ** 0.5 * 0.7]
+    proposals = propose(held, claim, rng, cautions)
+    if known is not None:
+        proposals += _recounted([known], [held], learned, claim)
+    del held
+    if left >= learned:
+        proposals.sort(key=lambda proposal: -_rated(proposal, claim, 1.0))
+        distinct = {(p.event, p.swapped): p for p in proposals}
+        proposals = _recounted([*distinct.values()][:SHORTLIST], chunks, left, claim)
+    return Study(_most_readable(proposals, enough), frozenset(errors))
+
+
+def tally(
+    runner: Runner, rng: Generator, deadline: float, case: Case, event: Event, runs: int
+) -> tuple[int, int]:
+    """How many of `runs` fresh runs on each input fall in the event."""
+    first = second = 0
+    for chunk in runner.chunks(case, runs, rng, deadline):
+        first += event.count(chunk[0])
+        second += event.count(chunk[1])
+    return first, second
+
+
+def _numbers(blocks: list[Block]) -> int:
+    """The size of the table that these blocks make."""
+    if not any(isinstance(column, np.ndarray) for block in blocks for column in block.columns):
+        return 0
+    return sum(block.count for block in blocks) * (max(len(b.columns) for b in blocks) + 3)
+
+
+def _recounted(
+    proposals: Sequence[Proposal], chunks: Iterable[Samples], runs: int, claim: Claim
+) -> list[Proposal]:
+    totals = np.zeros((2, len(proposals)), int)
+    for chunk in chunks:
+        for total, table in zip(totals, map(Table.of, chunk), strict=True):
+            with np.errstate(all="ignore"):
+                total += [table.count(p.event.holds(table)) for p in proposals]
+    recounted = []
+    for proposal, (first, second) in zip(proposals, totals.T.tolist(), strict=True):
+        counts = max(first, second), min(first, second)
+        score = float(rating(claim, *counts, runs, CAUTION))
+        recounted.append(Proposal(proposal.event, second > first, counts, runs, score))
+    return recounted
+
+
+def _rated(proposal: Proposal, claim: Claim, caution: float) -> float:
+    return float(rating(claim, *proposal.counts, proposal.runs, caution))
+
+
+def _most_readable(proposals: list[Proposal], enough: float) -> Proposal:
+    """The best, unless a shorter one is all but as good, or has a rating of `enough`."""
+    best = max(proposal.rating for proposal in proposals)
+    enough = min(enough, best - 0.002 * abs(best))
+    return min((p for p in proposals if p.rating >= enough), key=lambda p: len(p.event.text()))
