@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import time
-from contextlib import nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
 from dpverify.api.mechanism import Mechanism
-from dpverify.claims import claim_text
 from dpverify.errors import MechanismError
+from dpverify.evidence.files import Saved
 from dpverify.lang.ir import OutsideSubset, Program
 from dpverify.position import Position
 from dpverify.proofs import Lead, NoProof, Proof
@@ -19,6 +20,8 @@ from dpverify.running.blame import Failure, failure_from
 from dpverify.running.tasks import Ending, Reporter, run_function
 from dpverify.running.workers import Link, Worker
 from dpverify.settings import Settings
+from dpverify.sources import claim_text
+from dpverify.witness import Witness
 
 ENGINES = ("dpverify.lang.lower", "dpverify.prove.prover", "dpverify.search.run", "scipy.special")
 PROVER_SHARE = 0.5  # of the budget
@@ -51,23 +54,40 @@ def check(
     return conclude(mechanism.name, mechanism.position, ending)
 
 
-def examine(mechanism: Mechanism, settings: Settings, reporter: Reporter) -> Result:
+def examine(
+    mechanism: Mechanism, settings: Settings, reporter: Reporter, saved: Sequence[Saved] = ()
+) -> Result:
     """Gathers the evidence, in a worker. Each stage leaves a draft, in case it is the last."""
     deadline = time.monotonic() + settings.seconds
-    found = Result(
-        mechanism.name, mechanism.position, claim=claim_text(mechanism), needs_proof=mechanism.proof
-    )
-    reporter.stage("reading", found)
-    program, found = _lowered(mechanism, found)
+    program, found = _lowered(mechanism, reporter)
 
     reporter.stage("proving", found)
     leads, found = _proved(mechanism, program, settings, found)
 
-    if found.proof is None and settings.only != "prove":
+    if saved and settings.only != "prove":
+        reporter.stage("replaying", found)
+        settings = replace(settings, alpha=settings.alpha / 2)  # the other half is spent here
+        found = _retried(mechanism, program, saved, settings, reporter, found)
+
+    if found.proof is None and not found.violations and settings.only != "prove":
         reporter.stage("searching", found)
         left = replace(settings, seconds=max(deadline - time.monotonic(), LEAST_SEARCH))
         found = _searched(mechanism, program, left, leads, reporter, found)
 
+    return replace(found, verdict=_verdict(mechanism, found))
+
+
+def examine_saved(
+    saved: Saved, mechanism: Mechanism, settings: Settings, reporter: Reporter
+) -> Result:
+    """Tries one saved witness and nothing else, in a worker."""
+    program, found = _lowered(mechanism, reporter)
+    reporter.stage("replaying", found)
+    from dpverify.search.run import ensure_returns
+
+    ensure_returns(mechanism, settings)
+    found = replace(found, left_subset=None)
+    found = _replayed(mechanism, program, saved, settings, reporter, found)
     return replace(found, verdict=_verdict(mechanism, found))
 
 
@@ -109,7 +129,11 @@ def _unfinished(draft: Result, failure: Failure, ending: Ending[Result]) -> Resu
     return replace(draft, verdict="error", error=error, proof=None, no_proof=None)
 
 
-def _lowered(mechanism: Mechanism, found: Result) -> tuple[Program | None, Result]:
+def _lowered(mechanism: Mechanism, reporter: Reporter) -> tuple[Program | None, Result]:
+    found = Result(
+        mechanism.name, mechanism.position, claim=claim_text(mechanism), needs_proof=mechanism.proof
+    )
+    reporter.stage("reading", found)
     from dpverify.lang.lower import lower
 
     try:
@@ -175,12 +199,68 @@ def _searched(
 
     result = search(mechanism, program, settings, leads, reporter.progress)
     highest = Violation.of(result.highest) if result.highest and not result.witness else None
-    return replace(
-        found,
-        violations=(Violation.of(result.witness),) if result.witness else (),
-        searched=Searched(result.runs, result.pairs, highest),
-        notes=(*found.notes, *result.notes),
+    searched = Searched(result.runs, result.pairs, highest)
+    found = replace(found, searched=searched, notes=(*found.notes, *result.notes))
+    return _with_witness(mechanism, program, result.witness, reporter, found)
+
+
+def _retried(
+    mechanism: Mechanism,
+    program: Program | None,
+    saved: Sequence[Saved],
+    settings: Settings,
+    reporter: Reporter,
+    found: Result,
+) -> Result:
+    """Tries witnesses of earlier runs. One that fails, however it does, leaves no trace."""
+    share = replace(
+        settings, alpha=settings.alpha / len(saved), seconds=settings.seconds / (4 * len(saved))
     )
+    for witness in saved:
+        if found.proof is None or witness.kind != "algorithm":
+            with suppress(MechanismError):
+                tried = _replayed(mechanism, program, witness, share, reporter, found)
+                if tried.violations:
+                    return _noted(tried, f"this is the witness saved in {witness.path}")
+    return found
+
+
+def _replayed(
+    mechanism: Mechanism,
+    program: Program | None,
+    saved: Saved,
+    settings: Settings,
+    reporter: Reporter,
+    found: Result,
+) -> Result:
+    from dpverify.evidence.replay import certify_again
+    from dpverify.search.certify import refutes
+
+    witness = certify_again(mechanism, program, saved, settings)
+    if witness is None:
+        return _noted(found, "today's claim does not cover the witness's inputs and parameters")
+    if refutes(witness):
+        return _with_witness(mechanism, program, witness, reporter, found)
+    return replace(found, searched=Searched(sum(witness.runs or ()), 1, Violation.of(witness)))
+
+
+def _with_witness(
+    mechanism: Mechanism,
+    program: Program | None,
+    witness: Witness | None,
+    reporter: Reporter,
+    found: Result,
+) -> Result:
+    """Adds a certified violation. It stands even if there is no time left to illustrate it."""
+    if witness is None:
+        return found
+    from dpverify.evidence.illustration import illustrated
+
+    if witness.kind == "floating-point":
+        found = replace(found, floating_point="violated")
+    bare = replace(found, violations=(*found.violations, Violation.of(witness)))
+    reporter.stage("illustrating", bare)
+    return replace(found, violations=(*found.violations, illustrated(mechanism, program, witness)))
 
 
 def _engine_failed(found: Result, engine: str, failure: Failure) -> Result:

@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 from dpverify.commands.check import check_command
+from dpverify.commands.examples import examples_command
 from dpverify.commands.flags import Refusal
+from dpverify.commands.replay import replay_command
 
 CRASHED, INTERRUPTED = 2, 130
 
@@ -29,6 +31,8 @@ class _Commands(click.Group):
             # Python flushes standard output once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             code = CRASHED
+        except OSError as error:
+            raise Refusal(str(error)) from error
         except Exception as error:
             from dpverify.running.blame import failure_from
 
@@ -40,9 +44,13 @@ class _Commands(click.Group):
 @click.version_option(package_name="dpverify")
 def main() -> None:
     """Find out whether Python code is differentially private."""
+    if not hasattr(os, "fork"):
+        raise Refusal("dpverify needs Linux or macOS to check a mechanism; on Windows, use WSL")
     # The work is spread over processes. A pool of threads in each would only cost time and memory.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
 
 
 main.add_command(check_command)
+main.add_command(examples_command)
+main.add_command(replay_command)

@@ -63,10 +63,34 @@ def plain(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
+class Bar:
+    label: str
+    shares: tuple[float, float]  # of the runs on each input
+    inside: tuple[float, float]  # the part of each share that is in the event
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """The two distributions of a witness, from a few thousand runs."""
+
+    axis: str | None  # the number that the bars are bins of; None if each bar is an outcome
+    bars: tuple[Bar, ...]
+    runs: int
+
+
+@dataclass(frozen=True)
+class Growth:
+    claimed: float
+    losses: tuple[tuple[int, float], ...]  # input length, certified loss
+
+
+@dataclass(frozen=True)
 class Violation(Witness):
     """A witness whose values are all `plain`."""
 
     event_json: Any = None  # in place of `definition`
+    reproduction: str | None = None  # Python that shows it
+    portrait: Portrait | None = None
 
     @classmethod
     def of(cls, witness: Witness) -> Violation:
@@ -105,6 +129,8 @@ class Result:
     needs_proof: bool = True  # false with `proof=False`
     cut_short: bool = False  # an engine failed or was stopped, so another run may find more
     cached: bool = False
+    imported: str | None = None  # the file that holds it; a factory's `def` may be in another
+    growth: Growth | None = None
 
     @property
     def file(self) -> str:
@@ -144,6 +170,11 @@ class Result:
         from dpverify.report.text import plain_text
 
         return plain_text(self)
+
+    def _repr_html_(self) -> str:
+        from dpverify.report.html import html_fragment
+
+        return html_fragment(self)
 
 
 def exit_code(results: Iterable[Result], allow_unproved: bool = False) -> int:

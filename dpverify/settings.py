@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, Literal
 
 
@@ -16,3 +18,22 @@ class Settings:
     pinned: Mapping[str, Any] = field(default_factory=dict)  # public parameters, from --set
     memory: float = 2.0  # gigabytes that the check of one mechanism may allocate
     only: Literal["prove", "search"] | None = None
+
+    def validated(self) -> Settings:
+        """Raises ValueError, with a message that starts with the name of the setting."""
+        for name, below in (("seconds", math.inf), ("alpha", 1), ("memory", math.inf)):
+            value = getattr(self, name)
+            if (
+                isinstance(value, bool)
+                or not isinstance(value, Real)
+                or not 0 < float(value) < below
+            ):
+                limit = "a number between 0 and 1" if below == 1 else "a positive number"
+                raise ValueError(f"{name} must be {limit}, not {value!r}")
+        for name, least in (("seed", 0), ("jobs", 1)):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+                raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}")
+        if self.only not in (None, "prove", "search"):
+            raise ValueError(f"only must be 'prove' or 'search', not {self.only!r}")
+        return self

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ import click
 from dpverify.settings import Settings
 
 if TYPE_CHECKING:
+    from dpverify.running.config import Config
     from dpverify.running.discovery import Entry
 
 Command: TypeAlias = Callable[..., Any]
@@ -25,17 +25,6 @@ class Refusal(click.ClickException):
     exit_code = 2
 
 
-class _Positive(click.FloatRange):
-    def __init__(self, below: float | None = None) -> None:
-        super().__init__(0, below, min_open=True, max_open=True)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if not math.isfinite(number):
-            self.fail(f"{value} is not a finite number.", param, ctx)
-        return number
-
-
 def shared_flags(formats: Sequence[str] = ("text", "json")) -> Callable[[Command], Command]:
     """Adds the flags, and hands them to the command as `settings`, `format` and `output`."""
     flags = [
@@ -45,18 +34,11 @@ def shared_flags(formats: Sequence[str] = ("text", "json")) -> Callable[[Command
             type=click.Path(dir_okay=False, writable=True, path_type=Path),
             help="Write the report to this file, and show text.",
         ),
-        _number("--seconds", _Positive(), "S", "Budget for each mechanism."),
-        _number("--alpha", _Positive(1), "A", "Chance of a false alarm on each mechanism."),
-        _number("--seed", click.IntRange(0), "N", "Seed of the search."),
-        click.option(
-            "--jobs",
-            type=click.IntRange(1),
-            default=_cores,
-            cls=_Plain,
-            metavar="N",
-            help="Processes to use.  [default: one a core]",
-        ),
-        _number("--memory", _Positive(), "GB", "Memory for each mechanism."),
+        _number("--seconds", "S", "Budget for each mechanism."),
+        _number("--alpha", "A", "Chance of a false alarm on each mechanism."),
+        _number("--seed", "N", "Seed of the search."),
+        click.option("--jobs", type=int, metavar="N", help="Processes.  [default: one a core]"),
+        _number("--memory", "GB", "Memory for each mechanism."),
         click.option(
             "--set",
             "pinned",
@@ -71,7 +53,7 @@ def shared_flags(formats: Sequence[str] = ("text", "json")) -> Callable[[Command
         @functools.wraps(command)
         def with_settings(**given: Any) -> Any:
             chosen = {name: given.pop(name) for name in vars(Settings()) if name in given}
-            return command(settings=Settings(**chosen), **given)
+            return command(settings=_settings(chosen), **given)
 
         flagged: Command = with_settings
         for flag in reversed(flags):
@@ -79,6 +61,20 @@ def shared_flags(formats: Sequence[str] = ("text", "json")) -> Callable[[Command
         return flagged
 
     return decorate
+
+
+def config() -> Config:
+    """The `[tool.dpverify]` that goes with the targets of the running command."""
+    from dpverify.running.config import ConfigError, find_config
+
+    context = click.get_current_context()
+    if "config" not in context.meta:
+        try:
+            context.meta["config"] = find_config(context.params.get("targets", ()))
+        except ConfigError as error:
+            raise Refusal(str(error)) from None
+    found: Config = context.meta["config"]
+    return found
 
 
 def write_report(report: str, output: Path | None) -> None:
@@ -97,7 +93,8 @@ def write_report(report: str, output: Path | None) -> None:
 def ensure_pins_apply(settings: Settings, entries: Sequence[Entry]) -> None:
     """A misspelt `--set` would silently check something else."""
     known = {name for entry in entries for name in entry.public}
-    unknown = sorted(settings.pinned.keys() - known)
+    # The configuration pins for a whole project, of which this may be a part.
+    unknown = sorted(settings.pinned.keys() - config().settings.get("pinned", {}).keys() - known)
     if unknown and not any(entry.failure for entry in entries):
         names = ", ".join(sorted(known)) or "none"
         raise Refusal(
@@ -105,19 +102,21 @@ def ensure_pins_apply(settings: Settings, entries: Sequence[Entry]) -> None:
         )
 
 
-def _number(
-    flag: str, kind: click.ParamType[Any], metavar: str, help: str
-) -> Callable[[Command], Command]:
+def _number(flag: str, metavar: str, help: str) -> Callable[[Command], Command]:
     default = getattr(Settings, flag.removeprefix("--"))
     help = f"{help}  [default: {default:g}]"
-    return click.option(flag, type=kind, default=default, metavar=metavar, help=help, cls=_Plain)
+    return click.option(flag, type=type(default), metavar=metavar, help=help)
 
 
-class _Plain(click.Option):
-    """An option whose help leaves out its range, such as "[x>0]"."""
-
-    def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
-        return {}
+def _settings(flags: dict[str, Any]) -> Settings:
+    """A flag goes before the configuration, and that before the default."""
+    configured = config().settings
+    pinned = {**configured.get("pinned", {}), **flags.pop("pinned")}
+    given = {name: value for name, value in flags.items() if value is not None}
+    try:
+        return Settings(**{"jobs": _cores(), **configured, **given, "pinned": pinned}).validated()
+    except ValueError as error:
+        raise click.UsageError(f"--{error}") from None
 
 
 def _cores() -> int:

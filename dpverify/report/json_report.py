@@ -63,7 +63,7 @@ def result_json(result: Result) -> dict[str, Any]:
 
 
 def witness_json(witness: Witness) -> dict[str, Any]:
-    optional = ("epsilon_lower", "rho_lower", "order", "counts", "runs", "hint")
+    optional = ("epsilon_lower", "rho_lower", "order", "counts", "runs", "hint", "reproduction")
     return {
         "kind": witness.kind,
         "inputs": plain(witness.inputs),
@@ -72,7 +72,7 @@ def witness_json(witness: Witness) -> dict[str, Any]:
         "event": witness.event,
         "method": witness.method,
         "probabilities": witness.probabilities,
-        **{key: value for key in optional if (value := getattr(witness, key)) is not None},
+        **{key: value for key in optional if (value := getattr(witness, key, None)) is not None},
     }
 
 

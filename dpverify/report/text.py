@@ -13,18 +13,28 @@ from rich.text import Text
 
 from dpverify.position import Position
 from dpverify.report import wording
-from dpverify.results import Result
+from dpverify.results import Result, Violation
 from dpverify.witness import Witness
 
 COLOURS = {"proved": "green", "violated": "red", "unproved": "yellow", "error": "magenta"}
 WIDTH = 100
 MAX_VALUE = 600  # characters of an input or an event; the JSON has them whole
 MAX_SOURCE = 160  # characters of a source line
+MAX_REPRODUCTION = 2000
 INDENT = "   "
 
 
 def plain_text(result: Result) -> str:
-    return "\n".join(line.plain.rstrip() for line in result_lines(result)).rstrip()
+    return unstyled(result_lines(result)).rstrip()
+
+
+def text_report(results: Sequence[Result], explain: bool) -> str:
+    lines = [line for result in results for line in result_lines(result, explain)]
+    return unstyled([*lines, *closing_lines(results)])
+
+
+def unstyled(lines: Iterable[Text]) -> str:
+    return "".join(f"{line.plain.rstrip()}\n" for line in lines)
 
 
 def result_lines(result: Result, explain: bool = False) -> list[Text]:
@@ -33,6 +43,7 @@ def result_lines(result: Result, explain: bool = False) -> list[Text]:
         list(_source(result)),
         list(_explanation(result)) if explain else [],
         [_labelled(label, sentence) for label, sentence in wording.remarks(result)],
+        *(list(_reproduction(violation)) for violation in result.violations),
     ]
     lines = [_header(result)]
     for paragraph in filter(None, paragraphs):
@@ -40,13 +51,32 @@ def result_lines(result: Result, explain: bool = False) -> list[Text]:
     return [*lines, Text()]
 
 
-def closing_lines(results: Sequence[Result], seconds: float) -> list[Text]:
+def gone_lines(result: Result) -> list[Text]:
+    """For a replayed witness that no longer holds."""
+    lines = [_labelled("note", note) for note in result.notes]
+    if result.searched and (now := result.searched.highest):
+        claim = wording.claim_words(now.claim)
+        lines += [
+            *witness_lines(now),
+            _labelled("certified", f"{wording.loss(now)}, within {claim}"),
+        ]
+    header = _line(
+        (f"{wording.place(result.position)}  ", "dim"),
+        (f"{result.name}  ", "bold"),
+        ("the witness no longer holds", "bold green"),
+        "; `dpverify check` says whether the claim does",
+    )
+    return [header, Text(), *(Text(INDENT) + line for line in lines)]
+
+
+def closing_lines(results: Sequence[Result], seconds: float | None = None) -> list[Text]:
     """A table for each file of several mechanisms, then the count of each verdict."""
     lines = []
-    for file, group in groupby(results, key=lambda result: result.file):
+    for file, group in groupby(results, key=lambda result: result.imported or result.file):
         if len(variants := list(group)) > 1:
             lines += [_line((wording.shown_path(file), "bold")), *_comparison(variants), Text()]
-    return [*lines, _line((wording.tally(results), "bold"), (f" in {seconds:.1f} s", "dim"))]
+    took = "" if seconds is None else f" in {seconds:.1f} s"
+    return [*lines, _line((wording.tally(results), "bold"), (took, "dim"))]
 
 
 def witness_lines(witness: Witness) -> Iterator[Text]:
@@ -70,11 +100,8 @@ def margin_notes(result: Result) -> dict[Position, list[tuple[str, str]]]:
     proof = result.bound
     for entry in proof.ledger if proof else ():
         notes[entry.position].append(("cost", entry.cost))
-    if result.no_proof:
-        notes[result.no_proof.position].append(("stop", f"no proof: {result.no_proof.reason}"))
-    if result.left_subset:
-        reason = f"outside the subset that can be proved: {result.left_subset.text}"
-        notes[result.left_subset.position].append(("stop", reason))
+    for stop in wording.stops(result):
+        notes[stop.position].append(("stop", stop.text))
     if result.error and result.error.position.line > 1:  # line 1 stands for the whole file
         notes[result.error.position].append(("error", ""))
     return dict(notes)
@@ -132,6 +159,14 @@ def _explanation(result: Result) -> Iterator[Text]:
     proof = result.bound
     for position, sentence in proof.explanation if proof else ():
         yield _labelled(wording.place(position, result.file), sentence)
+
+
+def _reproduction(violation: Violation) -> Iterator[Text]:
+    if violation.reproduction and len(violation.reproduction) > MAX_REPRODUCTION:
+        yield _labelled("reproduce", "the code is long; --format json and html have it")
+    elif violation.reproduction:
+        yield _line(("reproduce:", "bold"))
+        yield from (_line("  ", (line, "dim")) for line in violation.reproduction.split("\n"))
 
 
 def _comparison(results: Sequence[Result]) -> Iterator[Text]:

@@ -13,7 +13,7 @@ from typing import Any
 from dpverify.api.mechanism import Claim
 from dpverify.position import Position
 from dpverify.proofs import Proof, Repair
-from dpverify.results import Result, Searched, Verdict
+from dpverify.results import Remark, Result, Searched, Verdict
 from dpverify.witness import Witness
 
 VERDICTS: tuple[Verdict, ...] = ("proved", "violated", "unproved", "error")
@@ -107,6 +107,15 @@ def search_words(searched: Searched) -> str:
     highest = loss(searched.highest) if searched.highest else "0"
     effort = f"{searched.runs:,} runs on {counted(searched.pairs, 'pair')} of inputs"
     return f"{effort}; the highest loss certified is {highest}"
+
+
+def stops(result: Result) -> list[Remark]:
+    """Where the proof stopped, or could not start."""
+    if result.no_proof:
+        return [Remark(result.no_proof.position, f"no proof: {result.no_proof.reason}")]
+    if outside := result.left_subset:
+        return [Remark(outside.position, f"outside the subset that can be proved: {outside.text}")]
+    return []
 
 
 def remarks(result: Result) -> list[tuple[str, str]]:

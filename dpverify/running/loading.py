@@ -8,7 +8,7 @@ import importlib.util
 import os
 import sys
 from collections.abc import Iterator
-from importlib.machinery import SOURCE_SUFFIXES, SourceFileLoader
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -17,6 +17,7 @@ from dpverify.api.mechanism import Mechanism
 from dpverify.errors import MechanismError
 from dpverify.running.blame import STANDARD_LIBRARY, is_users_file
 
+SOURCES: dict[str, bytes] = {}  # each of the user's files that has been imported, as it was then
 _cached_code = SourceFileLoader.get_code
 
 
@@ -43,8 +44,9 @@ def import_file(file: Path) -> ModuleType:
 
 def _fresh_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
     """Python reuses bytecode after an edit that keeps a file's size and second. We must not."""
-    if self.path.endswith(tuple(SOURCE_SUFFIXES)) and is_users_file(self.path):
-        return self.source_to_code(self.get_data(self.path), self.path)
+    if is_users_file(self.path):
+        SOURCES[self.path] = self.get_data(self.path)
+        return self.source_to_code(SOURCES[self.path], self.path)
     return _cached_code(self, fullname)
 
 

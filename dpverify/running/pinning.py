@@ -9,6 +9,7 @@ from typing import Any
 from dpverify.api.kinds import Kind, RecordOf, Scalar, SequenceOf, TupleOf
 from dpverify.api.mechanism import Mechanism
 from dpverify.errors import MechanismError
+from dpverify.results import Record
 
 
 def pinned_for(mechanism: Mechanism, pinned: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,6 +47,8 @@ def _fitted(value: Any, kind: Kind) -> Any:
             return container(items) if container in (list, tuple) else _array(items)
         case TupleOf(kinds), list() | tuple() if len(kinds) == len(value):
             return tuple(map(_fitted, value, kinds))
+        case RecordOf(), Record():
+            return _fitted(value.fields, kind)
         case RecordOf(cls, fields), dict() if value.keys() == dict(fields).keys():
             return cls(**{name: _fitted(value[name], field) for name, field in fields})
         case RecordOf(cls, fields), _ if not isinstance(value, cls):

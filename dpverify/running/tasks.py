@@ -20,6 +20,7 @@ from dpverify.running.workers import Link, Worker, cap_memory, run_all
 from dpverify.settings import Settings
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 GRACE = 0.6  # seconds past the budget, after which a worker is killed
 PROGRESS_EVERY = 0.1  # seconds
@@ -69,6 +70,9 @@ class Ending(Generic[T]):
     printed: str = ""  # the start of what the mechanism printed
     stuck: bool = False  # it had long made no progress
 
+    def holding(self, value: U | Failure) -> Ending[U]:
+        return Ending(value, self.status, self.seconds, self.printed, self.stuck)
+
 
 def run_entries(
     entries: Sequence[Entry],
@@ -103,7 +107,7 @@ def run_function(
     function: object, task: Task[T], settings: Settings
 ) -> tuple[Mechanism, Ending[T]]:
     """Runs the task on a mechanism that this process already holds."""
-    mechanism = mechanism_of(function)
+    mechanism, settings = mechanism_of(function), settings.validated()
     if mechanism is None:
         raise TypeError(f"{function!r} is not a mechanism: mark it with @dp.mechanism(...)")
     if unknown := settings.pinned.keys() - mechanism.parameters.keys():
