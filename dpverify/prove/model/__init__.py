@@ -1,0 +1,1 @@
+"""Turns a program into a trace: formulas that describe one run, on inputs of any length."""

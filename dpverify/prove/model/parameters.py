@@ -1,0 +1,146 @@
+"""The public parameters, and the lambdas over them in the decorator."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dpverify.api.formulas import arguments_of, is_formula
+from dpverify.api.kinds import Kind, RecordOf, Scalar, SequenceOf, TupleOf
+from dpverify.api.mechanism import NO_DEFAULT, Mechanism
+from dpverify.lang import ir
+from dpverify.lang.integers import integer_parameters
+from dpverify.lang.lower import lower
+from dpverify.prove.logic import algebra as a
+from dpverify.prove.logic.terms import FALSE, TRUE, Sign, Sort, Term, number, variable
+from dpverify.prove.model.comparisons import is_true
+from dpverify.prove.model.constants import symbolic
+from dpverify.prove.model.run import Environment, Raised, Run
+from dpverify.prove.model.statements import call
+from dpverify.prove.model.trace import Given
+from dpverify.prove.model.values import (
+    Constant,
+    Node,
+    Record,
+    Sequence,
+    Text,
+    Value,
+    boolean,
+    fixed,
+    just,
+    number_in,
+    numeric,
+)
+
+
+class Declarations:
+    def __init__(
+        self, run: Run, mechanism: Mechanism, program: ir.Program, pinned: Mapping[str, Any]
+    ) -> None:
+        self.run = run
+        self.mechanism = mechanism
+        self.pinned: dict[str, Any] = {}
+        self.values: Environment = {}
+        integers = integer_parameters(program)
+        for name, parameter in mechanism.public.items():
+            kind = (
+                Scalar.INT
+                if parameter.kind is Scalar.NUMBER and name in integers
+                else parameter.kind
+            )
+            value = None if name in pinned else _any(name, kind, ())
+            if value is None:
+                self.pinned[name] = pinned.get(name, parameter.default)
+                if self.pinned[name] is NO_DEFAULT:
+                    reason = f"the parameter {name} needs an annotation or a default"
+                    raise ir.OutsideSubset(mechanism.position, reason)
+                value = symbolic(run, self.pinned[name])
+            self.values[name] = value
+        for limit in mechanism.limits:
+            x, bound = number_in(self.values[limit.parameter])[1], number(limit.bound)
+            run.assume(
+                {">": a.lt(bound, x), ">=": a.le(bound, x), "<": a.lt(x, bound)}[limit.comparison]
+            )
+        self._learn_signs()
+        if mechanism.assume is not None:
+            result = tuple(
+                p for p in self._call(mechanism.assume) if not isinstance(p[1].key, Raised)
+            )
+            run.assume(a.or_(*(a.and_(guard, is_true(run, just(v))) for guard, v in result)))
+            self._learn_signs()
+
+    def _learn_signs(self) -> None:
+        def visit(value: Value) -> None:
+            if number_in(value)[0] is TRUE:
+                self.run.learn_sign(number_in(value)[1])
+            for _, variant in value:
+                for part in variant.parts if isinstance(variant, Node) else variant.items or ():
+                    visit(part)
+
+        for value in self.values.values():
+            visit(value)
+
+    def _call(self, formula: Any) -> Value:
+        arguments = {
+            name: self.values[name] if name in self.values else symbolic(self.run, found.default)
+            for name, found in arguments_of(formula).items()
+        }
+        return call(self.run, lower(formula), arguments)
+
+    def value(self, declared: Any) -> Value:
+        return self.resolved(symbolic(self.run, declared))
+
+    def resolved(self, value: Value) -> Value:
+        """The value, or its result if it is a lambda. Where that raises, nothing is claimed."""
+        key = value[0][1].key if len(value) == 1 else None
+        if not (isinstance(key, Constant) and is_formula(key.value)):
+            return value
+        result = [pair for pair in self._call(key.value) if not isinstance(pair[1].key, Raised)]
+        return self.resolved(just(result[0][1]) if len(result) == 1 else tuple(result))
+
+    def figure(self, formula: Any) -> Term:
+        value = self.values[formula] if isinstance(formula, str) else self.value(formula)
+        finite, term = number_in(value)
+        if finite is not TRUE:
+            reason = "the prover needs each figure in the decorator to be a plain, finite number"
+            raise ir.OutsideSubset(self.mechanism.position, reason)
+        return term
+
+
+def _any(name: str, kind: Kind, position: tuple[Term, ...]) -> Value | None:
+    """Any value of the kind, or None if we cannot range over it."""
+
+    def unknown(sort: Sort, text: str = name, sign: Sign = Sign.UNKNOWN) -> Term:
+        symbol = Given(text, sort, position, sign)
+        symbol.public = True
+        return symbol.term
+
+    def each(parts: list[tuple[str, Kind]]) -> tuple[Value, ...] | None:
+        values = [_any(text, inner, position) for text, inner in parts]
+        return None if None in values else tuple(value for value in values if value)
+
+    match kind:
+        case Scalar.BOOL:
+            return boolean(unknown(Sort.BOOL))
+        case Scalar.INT | Scalar.FLOAT:
+            is_float = kind is Scalar.FLOAT
+            return numeric(
+                unknown(Sort.REAL if is_float else Sort.INT), TRUE if is_float else FALSE
+            )
+        case Scalar.NUMBER:
+            return numeric(unknown(Sort.REAL), unknown(Sort.BOOL, f"isinstance({name}, float)"))
+        case Scalar.STR:
+            return just(Node(Text("str"), (unknown(Sort.INT),)))
+        case SequenceOf(item, container) if container in (list, tuple):
+            k = variable("k")
+            element = _any(name + "[{}]", item, (*position, k))
+            length = unknown(Sort.INT, f"len({name})", Sign.NONNEGATIVE)
+            return element and just(Sequence(container, length, None, k, element))
+        case TupleOf(items):
+            parts = each([(f"{name}[{n}]", item) for n, item in enumerate(items)])
+            return None if parts is None else just(fixed(tuple, parts))
+        case RecordOf(cls, fields):
+            parts = each([(f"{name}.{field}", inner) for field, inner in fields])
+            key = Record(cls, tuple(field for field, _ in fields))
+            return None if parts is None else just(Node(key, (), parts))
+    return None
