@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias, TypeGuard, assert_never
 
 from dpverify.lang import ir
 from dpverify.lang.primitives import Primitive as P
+from dpverify.lang.traversal import operands, reads, statements, writes
 
 
 class Place(IntEnum):
@@ -35,7 +36,7 @@ class Flow:
         # Lists that the loop reads once, entry by entry, and that nothing reads after it.
         self.consumed: dict[ir.Loop, frozenset[str]] = {}
         self.destination: dict[ir.Assign, Destination] = {}  # of the result of an APPEND
-        self.assigned = frozenset(_assigned(program.body))
+        self.assigned = frozenset(writes(program.body))
         self._live_before(program.body, frozenset(), {})
         self._facts_before(program.body, None, {})
 
@@ -55,8 +56,9 @@ class Flow:
                     live |= self._live_before(inner, live, exits)
                     self._live_before(inner, live, exits)
                     self.live[statement] = live
-                    others = {name for e in _expressions(inner) for name in _names(e, index)}
-                    self.consumed[statement] = live - later - others - {index, *_assigned(inner)}
+                    used = [e for each in statements(inner) for e in operands(each)]
+                    others = {name for e in used for name in _read_whole(e, index)}
+                    self.consumed[statement] = live - later - others - {index, *writes(inner)}
                 case ir.Scope(label, inner):
                     live = self._live_before(inner, live, {**exits, label: live})
                 case ir.Leave(label):
@@ -65,7 +67,7 @@ class Flow:
                     live = frozenset()
                 case _:
                     assert_never(statement)
-            live = live.union(*map(_names, _own_expressions(statement)))
+            live = live.union(reads(*operands(statement)))
         return live
 
     def _facts_before(self, body: ir.Body, facts: Facts, exits: dict[int, Facts]) -> Facts:
@@ -134,41 +136,11 @@ def _is_word(expression: ir.Expr) -> TypeGuard[ir.Const]:
     return isinstance(expression, ir.Const) and isinstance(expression.value, str)
 
 
-def _names(expression: ir.Expr, index: str | None = None) -> set[str]:
+def _read_whole(expression: ir.Expr, index: str) -> set[str]:
     """The variables read, leaving out lists that are only read at `index`."""
     match expression:
         case ir.Op(P.ITEM, (ir.Var(), ir.Var(name))) if name == index:
             return set()
         case ir.Op(_, args):
-            return {name for arg in args for name in _names(arg, index)}
-        case ir.Var(name):
-            return {name}
-    return set()
-
-
-def _own_expressions(statement: ir.Stmt) -> tuple[ir.Expr, ...]:
-    match statement:
-        case ir.Assign(_, value) | ir.Return(value) | ir.If(value):
-            return (value,)
-        case ir.Draw(_, _, args) | ir.Raise(_, args):
-            return args
-        case ir.Loop(_, count) if count is not None:
-            return (count,)
-    return ()
-
-
-def _statements(body: ir.Body) -> Iterator[ir.Stmt]:
-    for statement in body:
-        yield statement
-        if isinstance(statement, ir.If):
-            yield from _statements(statement.then + statement.otherwise)
-        elif isinstance(statement, ir.Loop | ir.Scope):
-            yield from _statements(statement.body)
-
-
-def _expressions(body: ir.Body) -> Iterator[ir.Expr]:
-    return (e for statement in _statements(body) for e in _own_expressions(statement))
-
-
-def _assigned(body: ir.Body) -> Iterator[str]:
-    return (s.target for s in _statements(body) if isinstance(s, ir.Assign | ir.Draw))
+            return {name for arg in args for name in _read_whole(arg, index)}
+    return set(reads(expression))

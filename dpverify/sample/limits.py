@@ -29,10 +29,11 @@ class _Alarm(BaseException):
 
 
 @contextmanager
-def time_limit(deadline: float, file: str) -> Iterator[None]:
+def time_limit(deadline: float, file: str = "") -> Iterator[None]:
     """Raises OutOfTime at `deadline`, on the monotonic clock, even from inside an endless loop.
 
-    That needs the process's one timer. Without it, runs stop only between calls.
+    That needs the process's one timer. Without it, runs stop only between calls. The error
+    names the line of `file` that was running.
     """
     seconds = deadline - time.monotonic()
     if seconds <= 0:

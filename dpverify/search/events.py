@@ -11,6 +11,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,8 @@ class Indicator(Term):
         return self.event.holds(table).astype(float)
 
     def text(self) -> str:
-        return f"({self.event.text()})"
+        text = self.event.text()
+        return f"({text})" if " " in text else text
 
 
 @dataclass(frozen=True)
@@ -201,13 +203,12 @@ class Matches(Event):
     numbers: tuple[float | None, ...]
 
     def holds(self, table: Table) -> Mask:
-        found = np.zeros(len(table), bool)
-        if self.template in table.templates:
-            rows = np.flatnonzero(table.shapes == table.templates.index(self.template))
-            for path, number in zip(layout_of(self.template).slots, self.numbers, strict=True):
-                if number is not None:
-                    rows = rows[table.column(path)[rows] == number]
-            found[rows] = True
+        if self.template not in table.templates:
+            return np.zeros(len(table), bool)
+        found: Mask = table.shapes == table.templates.index(self.template)
+        for path, number in zip(layout_of(self.template).slots, self.numbers, strict=True):
+            if number is not None:
+                found &= table.kept((path, number), partial(np.equal, table.column(path), number))
         return found
 
     def text(self) -> str:

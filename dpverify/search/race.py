@@ -6,8 +6,10 @@ with few runs. The best quarter of each rung moves up to the next, with four tim
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -77,6 +79,10 @@ class Race:
             for (rung, job), result in zip(entries, done, strict=True):
                 if contender := self._record(rung, job, result):
                     yield contender
+
+    def run(self, reserve: float) -> None:
+        for _ in self.contenders(reserve):
+            pass
 
     def leaders(self) -> list[Contender]:
         """The latest result of each case on the upper rungs, the best first."""
@@ -158,6 +164,22 @@ class Race:
             self.rungs.append([])
         self.rungs[rung].append(contender)
         return contender
+
+
+def first_runs(bench: Bench, candidates: Candidates) -> int:
+    """The runs a side with which a case starts. Few classes of speed keep a seed's course fixed."""
+    if bench.runner.on_lanes or bench.mechanism.batch is not None:
+        return 2048
+    seconds = []
+    for case in itertools.islice(candidates.cases(), 3):
+        started = time.monotonic()
+        try:
+            next(bench.runner.chunks(case, 2, bench.rng(), started + bench.left / 4))
+        except NoOutcome:
+            continue
+        seconds.append((time.monotonic() - started) / 4)
+    each = min(seconds, default=1.0)
+    return 256 if each < 3e-4 else 24 if each < 4e-3 else 8
 
 
 def _size(value: Any) -> int:

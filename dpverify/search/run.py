@@ -20,13 +20,13 @@ from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates
 from dpverify.search.candidates.ranked import interleaved
 from dpverify.search.certify import refutes
-from dpverify.search.race import Race
+from dpverify.search.maximise import strongest
+from dpverify.search.race import Race, first_runs
 from dpverify.search.refute import CLEAR, Disagreement, Refuter
 from dpverify.settings import Settings
 from dpverify.witness import Progress, SearchResult, Witness
 
 LAST_LOOK = 0.12  # of the budget
-AUDIT_LOOK = 0.35
 STRUCTURED_FIRST = 120  # cases, before Hypothesis is worth its import
 TRIES_TO_RETURN = 60  # cases
 
@@ -49,7 +49,7 @@ def search(
             itertools.islice(structured, STRUCTURED_FIRST),
             interleaved(structured, _drawn(bench, candidates)),
         )
-        race = Race(bench, candidates, cases, _first_runs(bench, candidates), CLEAR)
+        race = Race(bench, candidates, cases, first_runs(bench, candidates), CLEAR)
         for contender in race.contenders(LAST_LOOK * bench.seconds):
             if contender.best.rating > 1 and (witness := refuter.attempt(contender)):
                 return witness
@@ -78,12 +78,8 @@ def audit(
     refuter = Refuter(bench, candidates, settings.alpha)
 
     def attempt() -> Witness | None:
-        cases = itertools.chain(candidates.covered(starts), candidates.cases())
-        race = Race(bench, candidates, cases, 4 * _first_runs(bench, candidates), keep=keep)
-        for _ in race.contenders(AUDIT_LOOK * bench.seconds):
-            pass
-        leaders = race.leaders()
-        return refuter.last_look(leaders[0], 0.8 * bench.left) if leaders else None
+        best = strongest(bench, candidates, starts, keep)
+        return refuter.last_look(best, 0.88 * bench.left) if best else None
 
     return _result(bench, attempt)
 
@@ -126,22 +122,6 @@ def _result(bench: Bench, attempt: Callable[[], Witness | None]) -> SearchResult
         found = attempt()
     result = SearchResult(None, found, bench.runs, bench.pairs, tuple(bench.notes))
     return replace(result, witness=found) if found and refutes(found) else result
-
-
-def _first_runs(bench: Bench, candidates: Candidates) -> int:
-    """The runs a side with which a case starts. Few classes of speed keep a seed's course fixed."""
-    if bench.runner.on_lanes or bench.mechanism.batch is not None:
-        return 2048
-    seconds = []
-    for case in itertools.islice(candidates.cases(), 3):
-        started = time.monotonic()
-        try:
-            next(bench.runner.chunks(case, 2, bench.rng(), started + bench.left / 4))
-        except NoOutcome:
-            continue
-        seconds.append((time.monotonic() - started) / 4)
-    each = min(seconds, default=1.0)
-    return 256 if each < 3e-4 else 24 if each < 4e-3 else 8
 
 
 def _drawn(bench: Bench, candidates: Candidates) -> Iterator[Case]:

@@ -20,7 +20,8 @@ from dpverify.search.table import Table
 
 HELD_NUMBERS = 1 << 21  # a side: learning keeps a few copies, and memory must not grow with runs
 HELD_TEMPLATES = 4096
-SHORTLIST = 24
+SHORTLIST = 16
+LEAST_TO_SPLIT = 90  # runs a side: fewer are all needed for learning
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,29 +39,31 @@ def study(
     known: Proposal | None = None,
     enough: float = math.inf,
 ) -> Study:
-    """The best event for a case. What cannot be held for learning is spent on choosing."""
+    """The best event for a case. It is learned on some of the runs, and rated on the others."""
     claim = runner.mechanism.claim_at(case.parameters)
-    chunks = runner.chunks(case, runs, rng, deadline)
     held: Samples = [], []
-    for chunk in chunks:
+    for chunk in runner.chunks(case, runs if runs < LEAST_TO_SPLIT else runs // 2, rng, deadline):
         for side, blocks in zip(held, chunk, strict=True):
             side += blocks
         if max(map(_numbers, held)) > HELD_NUMBERS or len(held[0]) > HELD_TEMPLATES:
             break
     templates = [block.template for block in (*held[0], *held[1])]
-    errors = [template.type for template in templates if isinstance(template, Raised)]
+    errors = frozenset(template.type for template in templates if isinstance(template, Raised))
     learned = sum(block.count for block in held[0])
     left = runs - learned
-    cautions = [CAUTION] if left < learned else [CAUTION, CAUTION * (learned / left) ** 0.5 * 0.7]
-    proposals = propose(held, claim, rng, cautions)
-    if known is not None:
-        proposals += _recounted([known], [held], learned, claim)
-    del held
-    if left >= learned:
+    cautions = (
+        [CAUTION, 0.8 * CAUTION * (learned / left) ** 0.5] if left > 2 * learned else [CAUTION]
+    )
+    proposals = propose(held, claim, rng, cautions, fitted=left > 0)
+    events = [known.event] if known else []
+    if left:
+        del held
         proposals.sort(key=lambda proposal: -_rated(proposal, claim, 1.0))
-        distinct = {(p.event, p.swapped): p for p in proposals}
-        proposals = _recounted([*distinct.values()][:SHORTLIST], chunks, left, claim)
-    return Study(_most_readable(proposals, enough), frozenset(errors))
+        events = [*dict.fromkeys([*events, *(p.event for p in proposals)])][:SHORTLIST]
+        proposals = _counted(events, runner.chunks(case, left, rng, deadline), left, claim)
+    else:
+        proposals += _counted(events, [held], learned, claim)
+    return Study(_most_readable(proposals, enough), errors)
 
 
 def tally(
@@ -81,20 +84,19 @@ def _numbers(blocks: list[Block]) -> int:
     return sum(block.count for block in blocks) * (max(len(b.columns) for b in blocks) + 3)
 
 
-def _recounted(
-    proposals: Sequence[Proposal], chunks: Iterable[Samples], runs: int, claim: Claim
+def _counted(
+    events: Sequence[Event], chunks: Iterable[Samples], runs: int, claim: Claim
 ) -> list[Proposal]:
-    totals = np.zeros((2, len(proposals)), int)
+    totals = np.zeros((2, len(events)), int)
     for chunk in chunks:
         for total, table in zip(totals, map(Table.of, chunk), strict=True):
             with np.errstate(all="ignore"):
-                total += [table.count(p.event.holds(table)) for p in proposals]
-    recounted = []
-    for proposal, (first, second) in zip(proposals, totals.T.tolist(), strict=True):
-        counts = max(first, second), min(first, second)
-        score = float(rating(claim, *counts, runs, CAUTION))
-        recounted.append(Proposal(proposal.event, second > first, counts, runs, score))
-    return recounted
+                total += np.array([table.count(event.holds(table)) for event in events], int)
+    ratings = rating(claim, totals.max(axis=0), totals.min(axis=0), runs, CAUTION).tolist()
+    return [
+        Proposal(event, second > first, (max(first, second), min(first, second)), runs, rated)
+        for event, (first, second), rated in zip(events, totals.T.tolist(), ratings, strict=True)
+    ]
 
 
 def _rated(proposal: Proposal, claim: Claim, caution: float) -> float:

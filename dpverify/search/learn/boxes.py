@@ -23,19 +23,28 @@ def boxes(
     caution: float = CAUTION,
 ) -> Iterator[Proposal]:
     """Each box is the one before it and one more test."""
+    # What the best of so many tests would show by chance alone, in standard deviations.
+    luck = math.sqrt(2 * math.log(60 * (len(features) + len(tests) + 1)))
+    wary = caution * (1 + 0.08 * math.log(len(features) + len(tests) + 1))
     for step in range(MAX_STEPS):
-        # Every choice gives luck another chance to pass for a gain.
-        wary = caution * (1 + 0.06 * math.log(len(features) + len(tests) + 1) + 0.15 * step)
         event, features = best_test(contrast, features, tests, wary)
         if event is None:
             return
         proposal = contrast.proposal(event, wary)
         if step:
-            before = contrast.proposal(caution=wary).rating
-            if proposal.rating <= before + 0.02 * abs(before):
+            before = contrast.proposal(caution=wary)
+            if proposal.rating <= before.rating or _surprise(proposal, before) < luck:
                 return
         yield proposal
         contrast = contrast.restricted(event)
+
+
+def _surprise(part: Proposal, whole: Proposal) -> float:
+    """By how many standard deviations a part leans further to one input than the rest does."""
+    inside, total = sum(part.counts), sum(whole.counts)
+    share = whole.counts[part.swapped != whole.swapped] / max(total, 1)
+    variance = share * (1 - share) * inside * (total - inside) / max(total - 1, 1)
+    return (part.counts[0] - share * inside) / math.sqrt(variance) if variance else 0.0
 
 
 def best_test(

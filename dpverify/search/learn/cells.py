@@ -99,7 +99,7 @@ class Cells:
             if slots[path]:
                 values = self._discrete_part(path, values)
             factor = 1 + zlib.crc32(path.encode()) / (2**32 + 0.1)
-            keys += factor * np.nan_to_num(values, nan=_ANY, posinf=_ANY, neginf=_ANY)
+            keys += factor * np.where(np.abs(values) < 1e15, values, _ANY)
         return keys
 
     def _discrete_part(self, path: str, values: Numbers) -> Numbers:

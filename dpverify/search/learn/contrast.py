@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from dpverify.api.mechanism import Claim
 from dpverify.search.events import Event, all_of
@@ -52,20 +50,3 @@ class Contrast:
     def restricted(self, event: Event) -> Contrast:
         first, second = (table.where(event.holds(table)) for table in self.tables)
         return Contrast((first, second), self.runs, self.claim, (*self.within, event))
-
-    def halves(self, rng: Generator) -> tuple[Contrast, Contrast]:
-        """Two independent halves: one to fit on, one to judge the fit."""
-        fit, judge = (
-            dataclasses.replace(self, tables=tables, runs=(self.runs + 1) // 2)
-            for tables in zip(*(_halves(table, rng) for table in self.tables), strict=True)
-        )
-        return fit, judge
-
-
-def _halves(table: Table, rng: Generator) -> tuple[Table, Table]:
-    rows = np.arange(len(table))
-    if table.weights is None:
-        return table.take(rows[::2]), table.take(rows[1::2])
-    part = rng.binomial(table.weights.astype(int), 0.5).astype(float)
-    rest = table.weights - part
-    return table.take(rows[part > 0], part[part > 0]), table.take(rows[rest > 0], rest[rest > 0])

@@ -13,50 +13,48 @@ from dpverify.sample.runner import Samples
 from dpverify.search.events import Distance
 from dpverify.search.learn.boxes import best_test, boxes
 from dpverify.search.learn.cells import Cells
-from dpverify.search.learn.contrast import CAUTION, Contrast, Proposal
+from dpverify.search.learn.contrast import Contrast, Proposal
 from dpverify.search.learn.cuts import Ordered
 from dpverify.search.learn.features import Feature, features_of, most_telling
 from dpverify.search.learn.scores import bases, scores
 from dpverify.search.table import Table
 
 BOX_FEATURES = 10
-LEAST_TO_FIT = 12  # runs a side
 
 
 def propose(
-    samples: Samples, claim: Claim, rng: Generator, cautions: Sequence[float] = (CAUTION,)
+    samples: Samples, claim: Claim, rng: Generator, cautions: Sequence[float], fitted: bool
 ) -> list[Proposal]:
-    """Events that tell the samples apart. A lower caution gives rarer ones, for larger samples."""
+    """Events that tell the samples apart. A lower caution gives rarer ones, for larger samples.
+
+    Their ratings flatter them. Those of `fitted` scores do so badly, and need fresh runs to correct.
+    """
     first, second = map(Table.of, samples)
     with np.errstate(all="ignore"):
         cells = Cells(Contrast((first, second), first.runs, claim))
         contrast = cells.merged()
-        found = [*cells.singles(1 if len(cautions) == 1 else 6), *cells.unions(rng)]
+        found = [*cells.singles(3 * len(cautions) if fitted else 1), *cells.unions(rng)]
         for part in (contrast, *map(contrast.restricted, cells.open_cells())):
-            found += _within(part, rng, cautions)
+            if all(map(len, part.tables)):
+                found += _within(part, cautions, fitted)
     return found
 
 
-def _within(contrast: Contrast, rng: Generator, cautions: Sequence[float]) -> Iterator[Proposal]:
-    if not all(map(len, contrast.tables)):
-        return
+def _within(contrast: Contrast, cautions: Sequence[float], fitted: bool) -> Iterator[Proposal]:
     features = features_of(contrast)
     single = most_telling([*features.numbers, *features.differences], contrast, BOX_FEATURES)
     if len(features.numbers) <= 3:
         single += [_distance(f, contrast) for f in features.numbers if f.slot is not Slot.BOOL]
     for caution in cautions:
         yield from boxes(contrast, single, features.tests, caution)
-    if len(features.numbers) + len(features.tests) < 2:
+    if not fitted or len(features.numbers) + len(features.tests) < 2:
         return
-    fit, judge = contrast.halves(rng)
-    if min(table.runs for table in (*fit.tables, *judge.tables)) < LEAST_TO_FIT // 2:
-        return
-    for basis in bases(fit, features):
-        for score in scores(fit, basis):
+    for basis in bases(contrast, features):
+        for score in scores(contrast, basis):
             for caution in cautions:
-                event, _ = best_test(judge, [score], [], caution)
+                event, _ = best_test(contrast, [score], [], caution)
                 if event is not None:
-                    yield judge.proposal(event)
+                    yield contrast.proposal(event)
 
 
 def _distance(feature: Feature, contrast: Contrast) -> Feature:

@@ -69,10 +69,13 @@ def scores(fit: Contrast, basis: Sequence[Term]) -> Iterator[Feature]:
     weights, doubts = weights[sure], doubts[sure]
     size = max(typical_size(term.values(fit.tables[0])) for term in terms)
     resolution = (FINE * 64 if size > 2**12 else COARSE) * size
+    weights = weights if np.sign(weights).sum() + np.sign(weights[0]) / 2 > 0 else -weights
     level = np.average(np.abs(weights), weights=doubts**-2)
     misfit = np.mean(((np.abs(weights) - level) / doubts) ** 2)
     if misfit < 4 or np.abs(weights).max() < 1.5 * np.abs(weights).min():
-        yield Feature(Sum(tuple(np.sign(weights).tolist()), terms), Slot.FLOAT, resolution)
+        signed = Sum(tuple(np.sign(weights).tolist()), terms)
+        counts = all(isinstance(term, Indicator) for term in terms)
+        yield Feature(signed, Slot.INT) if counts else Feature(signed, Slot.FLOAT, resolution)
     if misfit > 1:
         rounded = tuple(float(f"{weight:.2g}") for weight in weights / np.abs(weights).max())
         yield Feature(Sum(rounded, terms), Slot.FLOAT, resolution)
