@@ -6,9 +6,11 @@ once, and before any other statement is emitted, or else be pinned first.
 
 from __future__ import annotations
 
+import inspect
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, NoReturn, TypeVar, cast
 
 from dpverify.lang import limits
@@ -31,7 +33,17 @@ from dpverify.lang.ir import (
 from dpverify.lang.primitives import MEANING
 from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.shapes import Shape, Type
-from dpverify.lang.values import Function, Known, Members, Range, Record, Stream, Value, name_of
+from dpverify.lang.values import (
+    Arguments,
+    Function,
+    Known,
+    Members,
+    Range,
+    Record,
+    Stream,
+    Value,
+    name_of,
+)
 from dpverify.position import Position
 
 V = TypeVar("V", bound=Value)
@@ -39,6 +51,7 @@ V = TypeVar("V", bound=Value)
 # Folding these rounds nothing, so proofs over the reals lose nothing by it.
 _EXACT = (P.NEG, P.NOT, P.BOOL, P.IS, P.EQ, P.NE, P.LT, P.LE, P.GT, P.GE, P.LEN, P.ITEM, P.FIELD)
 _EXACT_ON_INTEGERS = (P.ADD, P.SUB, P.MUL, P.MIN, P.MAX, P.FLOOR_DIV)
+_signature = lru_cache(maxsize=256)(inspect.signature)
 
 
 def op(function: P | Pure, *args: Expr) -> Expr:
@@ -58,7 +71,13 @@ def is_constant(value: Value, constant: object) -> bool:
 
 
 class Builder:
-    def __init__(self, position: Position, parameters: Mapping[str, Shape]) -> None:
+    def __init__(
+        self,
+        position: Position,
+        parameters: Mapping[str, Shape],
+        call: Callable[[Value, Arguments], Value],
+    ) -> None:
+        self.call = call
         self.position = position
         self.block: list[Stmt] = []
         self.loops: tuple[str, ...] = ()
@@ -67,6 +86,27 @@ class Builder:
         self.origins: dict[str, Expr] = {}  # of the variables that are assigned in one place
         self._numbers = itertools.count(1)
         self._depth = self._size = 0
+
+    def bind(
+        self, name: str, signature: inspect.Signature, arguments: Arguments
+    ) -> inspect.BoundArguments:
+        try:
+            return signature.bind(*arguments.positional, **arguments.keywords)
+        except TypeError as error:
+            self.refuse(f"`{name}` is not supported with these arguments: {error}")
+
+    def function(self, name: str, rule: Callable[..., Value], *first: Any) -> Function:
+        """A function that `rule` lowers. The rule's own signature says what it takes."""
+
+        def call(arguments: Arguments) -> Value:
+            given = Arguments([*first, *arguments.positional], arguments.keywords)
+            self.bind(name, _signature(rule), given)
+            return rule(*given.positional, **given.keywords)
+
+        return Function(call)
+
+    def apply(self, function: Value, argument: Value) -> Value:
+        return self.call(function, Arguments([self.pin(argument)]))
 
     def refuse(self, reason: str) -> NoReturn:
         raise OutsideSubset(self.position, reason)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from dpverify.lang.ir import Assign, Expr, Op
+from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.shapes import Shape
 
 
@@ -18,6 +19,25 @@ class Mutate(Assign):
     spared: frozenset[str] = frozenset()  # other names of it whose reads stay right
     # Of `+=` and its kin, which only change a list or dict: the left and right operands.
     operands: tuple[Expr, Expr] | None = None
+
+    def innermost(self) -> tuple[list[Op], Op]:
+        """The SET_ITEMs that lead down to the object, and the operation on it."""
+        path = []
+        value = self.value
+        for _ in range(self.depth):
+            assert isinstance(value, Op)
+            path.append(value)
+            value = value.args[2]
+        assert isinstance(value, Op)
+        return path, value
+
+    def extended(self) -> Expr:
+        """The value if this is `+=` on a list, which takes any iterable."""
+        path, operation = self.innermost()
+        value = Op(P.ADD, (operation.args[0], Op(P.TO_LIST, operation.args[1:])))
+        for step in reversed(path):
+            value = Op(P.SET_ITEM, (*step.args[:2], value))
+        return value
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +68,8 @@ class Indexable(Op):
 @dataclass(frozen=True, eq=False)
 class Same(Op):
     """The EQ of `count` and `index`, for which a NaN equals itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Copy(Op):
+    """A new object with the same contents. In the IR, that is its argument."""

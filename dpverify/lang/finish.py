@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 
-from dpverify.lang.draft import Indexable, Mutate, Require, Same
+from dpverify.lang.draft import Copy, Indexable, Mutate, Require, Same
 from dpverify.lang.inference import Shapes
 from dpverify.lang.ir import Assign, Body, Const, Expr, Op, OutsideSubset, Stmt
 from dpverify.lang.primitives import Primitive as P
@@ -33,6 +33,8 @@ def _plain(expr: Expr, shapes: Shapes) -> Expr:
     if not isinstance(expr, Op):
         return expr
     args = tuple(_plain(arg, shapes) for arg in expr.args)
+    if isinstance(expr, Copy):
+        return args[0]
     if isinstance(expr, Same) and all(_may_be_nan(arg, shapes) for arg in expr.args):
         return Op(P.CONTAINS, (Op(P.LIST, args[:1]), args[1]))
     if isinstance(expr.function, P) and expr.function in _IDENTITIES:
@@ -61,7 +63,7 @@ def settle_operators(body: Body, shapes: Shapes) -> Body:
 def _settled(change: Mutate, shapes: Shapes) -> Stmt:
     assert change.operands is not None
     left, right = map(shapes.of, change.operands)
-    path, operation = _innermost(change)
+    path, operation = change.innermost()
     if left.may_be(Type.ARRAY):
         raise OutsideSubset(change.position, "this changes a NumPy array in place")
     changes = {
@@ -77,22 +79,8 @@ def _settled(change: Mutate, shapes: Shapes) -> Stmt:
     if operation.function is P.BIT_OR and not right.within(Type.DICT):
         raise OutsideSubset(change.position, "`|=` may be given something other than a dict")
     if operation.function is P.ADD and left.within(Type.LIST):
-        value: Expr = Op(P.ADD, (operation.args[0], Op(P.TO_LIST, operation.args[1:])))
-        for step in reversed(path):
-            value = Op(P.SET_ITEM, (*step.args[:2], value))
-        return dataclasses.replace(change, value=value)
+        return dataclasses.replace(change, value=change.extended())
     if operation.function is P.ADD and not right.within(Type.LIST | NUMBER):
         reason = "`+=` may add numbers or extend a list here; annotate the parameters, or use `+`"
         raise OutsideSubset(change.position, reason)
     return change
-
-
-def _innermost(change: Mutate) -> tuple[list[Op], Op]:
-    path = []
-    value = change.value
-    for _ in range(change.depth):
-        assert isinstance(value, Op)
-        path.append(value)
-        value = value.args[2]
-    assert isinstance(value, Op)
-    return path, value

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from dpverify.api.distributions import ADDITIVE, INTEGER_NOISE, Distribution
 from dpverify.lang import limits
-from dpverify.lang.draft import Require
+from dpverify.lang.draft import Copy, Mutate, Require
 from dpverify.lang.ir import Assign, Body, Const, Draw, Expr, Loop, OutsideSubset, Pure, Stmt, Var
 from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.shapes import (
@@ -67,6 +67,8 @@ class Shapes:
             if id(expr.value) not in self._constants:
                 self._constants[id(expr.value)] = expr.value, shape_of_value(expr.value)
             return self._constants[id(expr.value)][1]
+        if isinstance(expr, Copy):
+            return self.of(expr.args[0])
         if isinstance(expr.function, Pure):
             return Shape(_PURE_RESULTS[expr.function.returns])
         if expr.function in _RESULTS:
@@ -80,6 +82,8 @@ class Shapes:
         match statement:
             case Require():
                 return None
+            case Mutate(name, value, operands=(left, _)) if self.of(left).may_be(Type.LIST):
+                shape = join(self.of(value), self.of(statement.extended()))
             case Assign(name, value):
                 shape = self.of(value)
             case Draw(name, distribution, args):

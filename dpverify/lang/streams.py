@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from dpverify.lang.builder import Builder, is_constant, op
-from dpverify.lang.draft import Indexable
-from dpverify.lang.ir import Const, Expr, Leave, Var
+from dpverify.lang.draft import Indexable, Part
+from dpverify.lang.ir import Const, Expr, Leave, Op, Raise, Var
 from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.shapes import ATOM, INTEGER, Shape, Type
 from dpverify.lang.values import EXPRESSIONS, Members, Range, Record, Stream, Table, Value
@@ -131,6 +132,43 @@ def collect(b: Builder, values: Value) -> Expr:
     result = b.assign(b.variable(), op(P.LIST))
     each(b, source, lambda item: b.append(result, b.data(item)))
     return result
+
+
+def unpacked(b: Builder, values: Value, count: int, star: int | None = None) -> list[Expr]:
+    """The value for each of `count` targets, of which the one at `star` takes the rest."""
+    if star is not None:
+        return _unpacked_around(b, b.pin(collect(b, values)), star, count - star - 1)
+    if isinstance(values, Op) and values.function is P.TUPLE and len(values.args) == count:
+        return [b.keep(part) for part in values.args]
+    if not isinstance(values, EXPRESSIONS):
+        source, taken = stream(b, values), b.assign(b.variable(), op(P.LIST))
+        with b.scope() as label:
+
+            def take(item: Value) -> None:
+                b.append(taken, b.data(item))
+                too_many = op(P.GT, op(P.LEN, taken), Const(count))
+                b.branch(too_many, lambda: b.emit(Leave(label, b.position)))
+
+            # A generator is not run past the first item that is too many.
+            eager = isinstance(source.source, Table)
+            each(b, source, (lambda item: b.append(taken, b.data(item))) if eager else take)
+        values = taken
+    whole = b.pin(op(P.UNPACK, values, Const(count)))
+    parts = [b.variable() for _ in range(count)]
+    for n, part in enumerate(parts):
+        siblings = frozenset(before.name for before in parts[:n])
+        b.emit(Part(part.name, op(P.ITEM, whole, Const(n)), b.position, siblings))
+    return list(parts)
+
+
+def _unpacked_around(b: Builder, items: Expr, before: int, after: int) -> list[Expr]:
+    for size in range(before + after):
+        message = f"not enough values to unpack (expected at least {before + after}, got {size})"
+        error = Raise(ValueError, (Const(message),), b.position)
+        b.branch(op(P.EQ, op(P.LEN, items), Const(size)), partial(b.emit, error))
+    parts = [op(P.ITEM, items, Const(n)) for n in (*range(before), *range(-after, 0))]
+    parts.insert(before, op(P.SLICE, items, Const(before), Const(-after or None), NONE))
+    return [b.pin(part) for part in parts]
 
 
 def search(b: Builder, values: Value, test: Callable[[Value], Expr], found: bool = True) -> Var:

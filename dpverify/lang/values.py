@@ -70,6 +70,13 @@ class Stream:
     consumed: bool = False
 
 
+@dataclass(eq=False)
+class View(Stream):
+    """The keys, values or items of a dict."""
+
+    searched: Expr | None = None  # what `in` looks through
+
+
 Value: TypeAlias = Expr | Known | Function | Range | Record | Members | Stream
 EXPRESSIONS = (Const, Var, Op)
 
