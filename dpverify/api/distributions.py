@@ -32,3 +32,6 @@ ADDITIVE = frozenset(
     }
 )
 INTEGER_NOISE = frozenset({Distribution.DISCRETE_LAPLACE, Distribution.DISCRETE_GAUSSIAN})
+GAUSSIANS = frozenset({Distribution.GAUSSIAN, Distribution.DISCRETE_GAUSSIAN})
+# A move down changes the density of these without bound.
+ONE_SIDED = frozenset({Distribution.EXPONENTIAL, Distribution.GUMBEL})

@@ -12,7 +12,6 @@ from typing import Any
 import z3
 from z3 import z3core as core
 
-from dpverify.prove.logic.algebra import not_
 from dpverify.prove.logic.analysis import facts_about, facts_between
 from dpverify.prove.logic.terms import (
     FALSE,
@@ -213,22 +212,27 @@ class Solver:
         self._linear.set(rlimit=LINEAR_STEPS, relevancy=0)
         self._notable: dict[Term, tuple[Term, ...]] = {}
         self._facts: dict[Term, list[Term]] = {}
-        self._answers: dict[frozenset[Term], Answer] = {}
+        self._answers: dict[tuple[frozenset[Term], bool], Answer] = {}
 
-    def proves(self, premises: Iterable[Term], goal: Term) -> bool:
-        return self.ask([*premises, not_(goal)]).impossible
+    def ask(self, formulas: Iterable[Term], quick: bool = False) -> Answer:
+        """Whether the formulas are certainly contradictory; if not, perhaps a model.
 
-    def ask(self, formulas: Iterable[Term]) -> Answer:
-        """Whether the formulas are certainly contradictory; if not, perhaps a model."""
+        A quick answer knows nothing of products but their signs.
+        """
         given = dict.fromkeys(formula for formula in formulas if formula is not TRUE)
         if FALSE in given:
             return Answer(True)
-        key = frozenset(given)
-        if key not in self._answers:
-            self._answers[key] = self._ask(list(given))
-        return self._answers[key]
+        key, answer = frozenset(given), None
+        for effort in (True,) if quick else (True, False):
+            if (key, effort) not in self._answers:
+                self._answers[key, effort] = self._ask(list(given), answer)
+            if (answer := self._answers[key, effort]).impossible:
+                break
+        assert answer is not None
+        return answer
 
-    def _ask(self, formulas: list[Term]) -> Answer:
+    def _ask(self, formulas: list[Term], answer: Answer | None) -> Answer:
+        """The quick answer; or, given that, the best one."""
         if time.monotonic() > self._deadline:
             raise OutOfTime
         atoms = self._complete(formulas)
@@ -243,12 +247,13 @@ class Solver:
                 *map(encoding.definition, defined),
             ]
 
-        self._linear.push()
-        try:
-            answer = self._check(self._linear, constraints(self._exact, False))
-        finally:
-            self._linear.pop()
-        if answer.impossible or not products:
+        if answer is None:
+            self._linear.push()
+            try:
+                return self._check(self._linear, constraints(self._exact, False))
+            finally:
+                self._linear.pop()
+        if not products:
             return answer
         if answer.model and all(_is_exact(product, answer.model) for product in products):
             return answer

@@ -6,7 +6,7 @@ import operator
 from enum import Enum
 
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Term, symbols_in
+from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Term, symbols_in
 from dpverify.prove.model.constants import special, symbolic
 from dpverify.prove.model.numbers import is_number
 from dpverify.prove.model.run import Run
@@ -41,7 +41,7 @@ def less(run: Run, x: Value, y: Value, strict: bool = True, observed: bool = Fal
             return a.truth(order(special(x) or 0.0, special(y) or 0.0))
         result = (a.lt if strict else a.le)(x.term, y.term)
         if observed and any(isinstance(s, Computed) for s in symbols_in(result.mask)):
-            run.observe("comparison", result).excess = a.sub(y.term, x.term)
+            run.observe("comparison", a.ite(result, ONE, a.neg(ONE))).excess = a.sub(y.term, x.term)
         return result
 
     return run.test(rule, x, y)

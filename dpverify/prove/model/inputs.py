@@ -90,7 +90,7 @@ class Inputs:
 
     def _length(self, formula: Any) -> Term:
         length = Given(f"len({self.name})", Sort.INT, sign=Sign.NONNEGATIVE)
-        length.public = True
+        length.public = length.is_length = True
         if formula is None:
             return length.term
         stated = a.floor(self.declared.figure(formula))

@@ -20,12 +20,17 @@ from dpverify.prove.model.values import Layout, Node, Sequence, just, number_in,
 
 MAX_NESTING = 4  # of lists that a loop changes
 MAX_PASSES = 12
+_LAST_SET = "the last step that set"
 RunBlock = Callable[[Run, ir.Body, Environment], Environment | None]
+
+
+def is_last_set(name: str) -> bool:
+    return name.startswith(_LAST_SET)
 
 
 def last_set(name: str, index: Term) -> str:
     """The hidden variable that holds the last iteration that assigned to `name`."""
-    return f"the last step that set {name.partition('#')[0]}#{name}#{index.serial}"
+    return f"{_LAST_SET} {name.partition('#')[0]}#{name}#{index.serial}"
 
 
 @dataclass

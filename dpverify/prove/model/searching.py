@@ -10,7 +10,7 @@ from dpverify.prove.logic.terms import ZERO, Op, Term, number, variable
 from dpverify.prove.model.comparisons import less, same_item
 from dpverify.prove.model.constants import special
 from dpverify.prove.model.run import Run
-from dpverify.prove.model.trace import Loop, Ranking
+from dpverify.prove.model.trace import Loop, Norm, Ranking
 from dpverify.prove.model.values import (
     Node,
     Sequence,
@@ -144,3 +144,14 @@ def observe_prefix(run: Run, prefix: Sequence) -> None:
                         a.lt(order.partner.term, prefix.length),
                     )
                     run.observe("chosen", chosen, position).ranking = order, prefix.length
+                    _count(run, chosen, position, prefix.length)
+
+
+def _count(run: Run, chosen: Term, position: Term, limit: Term) -> None:
+    """No two positions have one rank, so at most `limit` have a rank below it."""
+    size, total = run.choice("is chosen", position), run.choice("chosen so far", position)
+    size.state(a.eq(size.term, a.indicator(chosen)))
+    later = substitute(total.term, position, a.plus(position, 1))
+    size.state(a.eq(later, a.add(total.term, size.term)))
+    total.state(a.le(total.term, a.maximum(limit, ZERO)))
+    run.trace.norms.append(Norm(size, total, 1))

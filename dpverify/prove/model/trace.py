@@ -74,6 +74,10 @@ class Loop:
         return a.and_(self.entry.reach, a.le(ZERO, self.index), a.le(self.index, self.last))
 
     @property
+    def in_range(self) -> Term:
+        return a.and_(*(a.le(ZERO, index) for index in (*self.entry.indices, self.index)))
+
+    @property
     def completes(self) -> Term:
         inside = a.within(self.index, self.last), a.lt(self.index, self.count)
         return a.and_(self.entry.reach, *inside, self.continues)
@@ -119,6 +123,7 @@ class Given(Quantity):
 
     other: Term | None = None  # what the neighbour has in its place, if it is private
     public = False  # whether a cost may depend on it; its name is then Python that gives it
+    is_length = False  # of a private list
 
 
 class Computed(Quantity):
@@ -210,7 +215,7 @@ class Observation(Computed):
     """A flag or integer that the run really works out, on which a coupling may depend."""
 
     value: Term
-    excess: Term | None = None  # of a comparison: it is true when this is above 0, or at it
+    excess: Term | None = None  # of a comparison, which is 1 where this is above 0 and -1 below
     history: State | None = None  # of the last value of a variable
     ranking: tuple[Ranking, Term] | None = None  # of being among so many first ones
 
@@ -233,10 +238,10 @@ class Hazard:
 
 @dataclass(frozen=True)
 class Norm:
-    """Of two lists: how far each entry moves, and the sum of its `power` before each position."""
+    """A size at each position of a list, and the sum of its `power` before each, which is bounded."""
 
-    move: Given
-    before: Given
+    size: Quantity
+    before: Quantity
     power: int
 
 

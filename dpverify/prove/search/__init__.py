@@ -1,0 +1,1 @@
+"""Looks for a certificate. Nothing here is trusted: a fault can lose a proof, never forge one."""

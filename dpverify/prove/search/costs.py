@@ -1,0 +1,157 @@
+"""Puts the charges of a coupling in accounts, and finds a bound for each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from dpverify.prove.certificate.accounts import Account, Charge
+from dpverify.prove.certificate.checker import covered
+from dpverify.prove.coupling import Invariant, move
+from dpverify.prove.logic import algebra as a
+from dpverify.prove.logic.fractions import quotient
+from dpverify.prove.logic.terms import ONE, ZERO, Op, Sort, Term
+from dpverify.prove.model.ancestry import has_length, is_public
+from dpverify.prove.model.trace import Loop, State
+from dpverify.prove.search.houdini import strengthened
+from dpverify.prove.search.potentials import at_pivots, by_counters, growth
+from dpverify.prove.search.supremum import largest, magnitude, supremum
+from dpverify.prove.theory import Theory
+
+Sizes = dict[Charge, tuple[Term, ...]]
+# Line by line is what a reader wants. Branches that exclude each other need a joint account.
+GROUPINGS: tuple[Callable[[Charge], Hashable], ...] = (
+    lambda charge: (charge.place.position, charge.scale, charge.place.loops[:1]),
+    lambda charge: charge.place.loops[:1],
+    lambda charge: None,
+)
+
+
+@dataclass(frozen=True)
+class Bounded:
+    account: Account
+    bound: Term
+    invariants: tuple[Invariant, ...]
+
+    @property
+    def cost(self) -> Term:
+        return quotient(self.bound, a.power(self.account.scale, self.account.power))
+
+
+class Costs:
+    def __init__(self, theory: Theory, claims: Sequence[Term]) -> None:
+        self._theory = theory
+        self._claims = claims
+        self._most: dict[Charge, Term | None] = {}
+        self._found: dict[tuple[tuple[Charge, ...], int], Bounded | None] = {}
+
+    def is_free(self, charge: Charge) -> bool:
+        return self._covers(charge, ZERO)
+
+    def _covers(self, charge: Charge, size: Term) -> bool:
+        return all(self._theory.proves(duty.formula) for duty in covered(charge, (size,)))
+
+    def most(self, charge: Charge) -> Term | None:
+        """The largest that its amount can be."""
+        if charge not in self._most:
+            theory = self._theory
+            found = magnitude(theory, charge.amount, a.and_(charge.is_due, charge.place.reach))
+            found = largest(theory, [found, ZERO])
+            # What the author took the sensitivity to be may be a bound that we have not found.
+            for hint in (_without_number(a.mul(charge.scale, x)) for x in self._claims):
+                if hint.mask and is_public(hint) and hint is not found:
+                    tighter = found is None or not theory.proves(a.le(found, hint))
+                    found = hint if tighter and self._covers(charge, hint) else found
+            self._most[charge] = found
+        return self._most[charge]
+
+    def bounded(self, charges: tuple[Charge, ...], power: int) -> Bounded | None:
+        """The first bound found that is free of the input's length, or else the first found."""
+        if (charges, power) not in self._found:
+            best = None
+            for sizes, scale in self._units(charges, power):
+                found = self._summed(Account(sizes, scale, power))
+                if found and (best is None or not has_length(found.cost)):
+                    best = found
+                if best and not has_length(best.cost):
+                    break
+            self._found[charges, power] = best
+        return self._found[charges, power]
+
+    def _units(self, charges: tuple[Charge, ...], power: int) -> Iterator[tuple[Sizes, Term]]:
+        """Ways to measure the charges, each of which keeps some sums linear."""
+        theory, [first, *_] = self._theory, charges
+        if not all(self._is_upward(charge) for charge in charges if charge.is_one_sided):
+            return
+        most = {charge: size for charge in charges if (size := self.most(charge)) is not None}
+        is_fixed = is_public(first.scale) and theory.proves(a.lt(ZERO, first.scale))
+        scale = first.scale if is_fixed else ONE
+        if len(charges) == 1 and first.place.loop is None and most and is_fixed:
+            yield {first: (most[first],) * power}, scale
+            return
+        exact: Sizes = {charge: (_size(theory, charge),) * power for charge in charges}
+        is_linear = all(quotient(scale, charge.scale).op is Op.NUMBER for charge in charges)
+        if power == 1 and is_linear:
+            yield exact, scale
+        if len(most) < len(charges):
+            return
+        coarse: Sizes = {c: (a.ite(a.eq(c.amount, ZERO), ZERO, most[c]),) * power for c in charges}
+        if is_fixed and most[first] is not ZERO and (power == 2 or most[first].op is not Op.NUMBER):
+            is_positive = theory.proves(a.lt(ZERO, most[first]))
+            yield coarse, quotient(scale, most[first]) if is_positive else scale
+        if power == 2 and len(charges) == 1 and first.place.loop:
+            yield from (({first: sizes}, scale) for sizes in self._by_norm(first, first.place.loop))
+        yield coarse, ONE
+
+    def _is_upward(self, charge: Charge) -> bool:
+        return self._theory.proves(a.implies(charge.is_due, a.le(ZERO, charge.amount)))
+
+    def _by_norm(self, charge: Charge, loop: Loop) -> Iterator[tuple[Term, ...]]:
+        for norm in self._theory.trace.norms:
+            if len(norm.size.variables) == 1:
+                size, most = norm.size(loop.index), self.most(charge)
+                limit = supremum(self._theory, size, a.le(ZERO, norm.size(loop.index)))
+                if most is not None and limit is not None:
+                    if self._covers(charge, bound := a.mul(quotient(most, limit), size)):
+                        yield bound, bound if norm.power == 2 else most
+
+    def _summed(self, account: Account) -> Bounded | None:
+        theory = self._theory
+        for loop, total in account.sums.items():
+            guesses = [a.le(total.term, x) for x in _potentials(theory, loop, total)]
+            theory = strengthened(theory, (Invariant(loop, x, (total,)) for x in guesses))
+        if not account.sums and len(account.sizes) == 1:
+            [(charge, sizes)] = account.sizes.items()
+            if all(map(is_public, sizes)) and charge.scale is account.scale:
+                return Bounded(account, account.weight(charge), ())
+        bound = supremum(theory, account.total)
+        added = theory.invariants[len(self._theory.invariants) :]
+        return None if bound is None else Bounded(account, bound, added)
+
+
+def _without_number(term: Term) -> Term:
+    sizes = a.monomials(a.split_content(term)[0]).values()
+    return a.times(term, 1 / Fraction(next(iter(sizes), 1)))
+
+
+def _size(theory: Theory, charge: Charge) -> Term:
+    amount = theory.resolve(charge.amount)
+    return amount if charge.distribution is None else a.absolute(amount)
+
+
+def _potentials(theory: Theory, loop: Loop, total: State) -> Iterator[Term]:
+    added = a.sub(total.next, total.term)
+    if (few := at_pivots(theory, loop, added)) is not None:
+        yield few
+        return
+    # A distance that a variable carries now may be paid for in a later iteration.
+    for state in loop.states:
+        if state.sort is not Sort.BOOL and state.is_scalar and state not in theory.coupling.shared:
+            if theory.resolve(added).mask & state.twin.bit:
+                owed = a.absolute(move(state.term))
+                amortised = a.add(added, growth(theory, loop, owed))
+                few = at_pivots(theory, loop, amortised)
+                for paid in by_counters(theory, loop, amortised) if few is None else [few]:
+                    yield a.add(a.sub(paid, owed), loop.at(ZERO)(owed))
+    yield from by_counters(theory, loop, added)

@@ -1,0 +1,122 @@
+"""How much likelier a result of a view can be in one run than in the other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace as changed
+from itertools import product
+
+from dpverify.prove.certificate.chances import chance
+from dpverify.prove.certificate.claims import at_most
+from dpverify.prove.coupling import View, twin
+from dpverify.prove.logic import algebra as a
+from dpverify.prove.logic.fractions import over_one_denominator, quotient
+from dpverify.prove.logic.rewriting import decide, first_condition, replace
+from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, mask_of, variable
+from dpverify.prove.model.ancestry import is_public
+from dpverify.prove.search.supremum import supremum
+from dpverify.prove.theory import Theory
+
+MAX_CASES = 200
+MAX_FLAGS = 3
+MAX_UNKNOWNS = 4
+
+
+class Unbounded(Exception):
+    """One run can give a result that the other cannot, as far as we can tell."""
+
+
+def with_odds(theory: Theory, view: View, both_ways: bool) -> View:
+    """The view with a ratio for each case of the inputs."""
+    few = len(view.terms) <= MAX_FLAGS
+    options = [
+        (TRUE, FALSE) if x.sort is Sort.BOOL and few else (variable("result", x.sort),)
+        for x in view.terms
+    ]
+    results = mask_of(x for option in options for x in option)
+    firsts = [chance(view, result) for result in product(*options)]
+    chances = [theory.resolve(x) for first in firsts for x in (first, twin(first))]
+    odds = _Odds(theory, view)
+    by_ratio: dict[Term, list[Term]] = {}
+    for case, values in odds.split(TRUE, chances, results):
+        ratios = [ONE]
+        for pair in zip(values[::2], values[1::2], strict=True):
+            for guard, (p, q) in odds.split(case, list(pair), 0):
+                ratios += odds.ratios(guard, p, q)
+                ratios += odds.ratios(guard, q, p) if both_ways else ()
+        for guard, ratio in odds.highest(case, list(dict.fromkeys(ratios))):
+            by_ratio.setdefault(ratio, []).append(guard)
+    ratios_by_case = ((a.or_(*cases), x) for x, cases in by_ratio.items() if x is not ONE)
+    return changed(view, ratios=tuple(ratios_by_case))
+
+
+class _Odds:
+    def __init__(self, theory: Theory, view: View) -> None:
+        self._theory, self._view, self._cases = theory, view, 0
+
+    def _possible(self, case: Term, quick: bool = True) -> bool:
+        where = a.and_(self._view.applies, case)
+        return not self._theory.ask(where, self._view.place.time, quick).impossible
+
+    def split(self, case: Term, terms: list[Term], kept: int) -> Iterator[tuple[Term, list[Term]]]:
+        """Splits on the choices in the terms, but for those that mention the symbols of `kept`."""
+        found = (first_condition(term) for term in terms)
+        condition = next((x for x in found if x is not None and not x.mask & kept), None)
+        if condition is None:
+            yield case, terms
+            return
+        self._cases += 1
+        if self._cases > MAX_CASES:
+            raise a.TooLarge
+        for holds in (True, False):
+            narrower = a.and_(case, condition if holds else a.not_(condition))
+            if self._possible(narrower):
+                yield from self.split(narrower, [decide(x, condition, holds) for x in terms], kept)
+
+    def ratios(self, case: Term, p: Term, q: Term) -> list[Term]:
+        """Public terms of which the largest is at least `p / q`, if that is highest at a corner."""
+        if p is q or p is ZERO:
+            return []
+        unknown = list(dict.fromkeys(x for term in (p, q) for x in _private_parts(term)))
+        if len(unknown) > MAX_UNKNOWNS:
+            raise Unbounded
+        ends = [self._ends(case, x) for x in unknown]
+        corners = (dict(zip(unknown, corner, strict=True)) for corner in product(*ends))
+        pairs = [(replace(p, corner), replace(q, corner)) for corner in corners]
+        return [_ratio(*pair) for pair in pairs if self._counts(case, *pair)]
+
+    def _counts(self, case: Term, p: Term, q: Term) -> bool:
+        if over_one_denominator(q)[0] is not ZERO:
+            return True
+        if self._possible(a.and_(case, a.lt(ZERO, p)), quick=False):
+            raise Unbounded
+        return False
+
+    def _ends(self, case: Term, x: Term) -> tuple[Term, Term]:
+        where = a.and_(self._view.applies, case)
+        high, low = (supremum(self._theory, end, where) for end in (x, a.neg(x)))
+        if high is None or low is None:
+            raise Unbounded
+        return a.neg(low), high
+
+    def highest(self, case: Term, ratios: list[Term]) -> Iterator[tuple[Term, Term]]:
+        best, *others = ratios
+        for n, other in enumerate(others):
+            is_lower = at_most(other, best)
+            if self._theory.proves(is_lower):
+                continue
+            if not self._theory.proves(at_most(best, other)):
+                yield from self.highest(a.and_(case, is_lower), [best, *others[n + 1 :]])
+                case = a.and_(case, a.not_(is_lower))
+            best = other
+        yield case, best
+
+
+def _private_parts(term: Term) -> Iterator[Term]:
+    for monomial in a.monomials(term):
+        yield from (atom for atom in a.factors(monomial) if not is_public(atom))
+
+
+def _ratio(p: Term, q: Term) -> Term:
+    (top, under_top), (bottom, under_bottom) = over_one_denominator(p), over_one_denominator(q)
+    return a.mul(quotient(top, bottom), quotient(under_bottom, under_top))
