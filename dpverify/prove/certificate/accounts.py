@@ -10,7 +10,7 @@ from dpverify.api.distributions import GAUSSIANS, ONE_SIDED, Distribution
 from dpverify.prove.coupling import Coupling, View, move, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
-from dpverify.prove.logic.rewriting import substitute
+from dpverify.prove.logic.rewriting import on_leaves, substitute
 from dpverify.prove.logic.terms import ONE, ZERO, Sort, Term, memo
 from dpverify.prove.model.trace import Draw, Given, Loop, Place, State
 
@@ -87,9 +87,14 @@ class Account:
         self.total = self._added_in(None)
 
     def weight(self, charge: Charge) -> Term:
-        weight = ONE
-        for size in self.sizes[charge]:
-            weight = a.mul(weight, quotient(a.mul(size, self.scale), charge.scale))
+        def scaled(size: Term) -> Term:
+            return quotient(a.mul(size, self.scale), charge.scale)
+
+        first, *second = (on_leaves(scaled, size) for size in self.sizes[charge])
+        if second == [first]:
+            weight = on_leaves(lambda x: a.mul(x, x), first)
+        else:
+            weight = a.mul(first, second[0]) if second else first
         # A loss whose range is r costs r**2 / 8 (Cesar and Rogers, 2021).
         is_range = self.power == 2 and charge.distribution is Distribution.SELECT
         return a.times(weight, Fraction(1, 4)) if is_range else weight

@@ -68,6 +68,10 @@ def _integral(value: Term, x: Term, start: Term, stop: Term) -> Term:
             edge = a.plus(a.floor(edge), 1) if slope > 0 else a.neg(a.floor(a.neg(edge)))
         middle = a.maximum(start, a.minimum(edge, stop))
         return a.add(_integral(below, x, start, middle), _integral(above, x, middle, stop))
+    for part in subterms(test.args[0] for test in tests):
+        if part.op is Op.ITE and x in part.applications and x not in part.args[0].applications:
+            sides = (decide(value, part.args[0], holds) for holds in (True, False))
+            return a.ite(part.args[0], *(_integral(side, x, start, stop) for side in sides))
     if x in value.applications:
         raise NoFormula
     return a.mul(value, a.sub(stop, start))

@@ -208,9 +208,10 @@ def covered(charge: Charge, sizes: tuple[Term, ...]) -> Iterator[Duty]:
     fits = a.and_(place.reach, *(a.le(x, size) for size in sizes for x in (amount, a.neg(amount))))
     goal = a.implies(charge.is_due, a.or_(a.eq(amount, ZERO), fits))
     counted = a.implies(place.reach, a.and_(*(a.le(ZERO, size) for size in sizes)))
-    yield Duty(
-        a.and_(goal, counted), place.position, "this draw moves further than was allowed for"
-    )
+    ratios = [ratio for _, ratio in charge.source.ratios] if isinstance(charge.source, View) else []
+    logs = a.and_(*(a.implies(at_most(ONE, x), a.le(ZERO, a.log(x))) for x in ratios))
+    failure = "this draw moves further than was allowed for"
+    yield Duty(a.implies(logs, a.and_(goal, counted)), place.position, failure)
     if charge.is_one_sided:
         failure = "this noise can only hide a move in one direction"
         yield Duty(a.implies(charge.is_due, a.le(ZERO, amount)), place.position, failure)

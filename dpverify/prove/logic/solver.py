@@ -59,7 +59,7 @@ class _Encoding:
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         made = function(self._context, *args)
-        core.Z3_inc_ref(self._context, z3.Ast(made.value))
+        core.Z3_inc_ref(self._context, made)
         return made
 
     def _many(self, function: Callable[..., Any], args: Sequence[Any], *head: Any) -> Any:

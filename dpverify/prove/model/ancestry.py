@@ -59,8 +59,18 @@ def _is_public(symbol: Symbol) -> bool:
     return bool(memo["public", symbol])
 
 
+def is_parametric(term: Term) -> bool:
+    """Whether it is a formula over the public parameters and the lengths, with no loop in it."""
+    return all(isinstance(symbol, Given) and symbol.public for symbol in symbols_in(term.mask))
+
+
+def is_fixed(term: Term) -> bool:
+    """Whether it is a formula over the public parameters alone."""
+    return all(isinstance(s, Given) and s.public and not s.is_length for s in symbols_in(term.mask))
+
+
 def has_length(term: Term) -> bool:
-    return any(isinstance(symbol, Given) and symbol.is_length for symbol in symbols_in(term.mask))
+    return any(isinstance(symbol, Given) and symbol.is_length for symbol in ancestors([term]))
 
 
 def time_of(application: Term) -> Time:

@@ -152,6 +152,7 @@ class Inputs:
         limit = a.maximum(self.declared.figure(relation.distance), ZERO)
         move.state(a.eq(size.term, a.absolute(move.term)))
         size.state(a.eq(total(a.plus(i, 1)), a.add(total.term, a.power(size.term, power))))
+        size.state(a.le(size.term, limit))
         total.state(a.le(total.term, a.power(limit, power)))
         self.run.trace.norms.append(trace.Norm(size, total, power))
 
@@ -166,7 +167,7 @@ class Inputs:
 
     def _leaf(self, exists: Term, other: Callable[[Term, Term], Term] | None) -> Leaf:
         def leaf(sort: Sort, position: tuple[Term, ...], holds: Callable[[Term], Term]) -> Term:
-            made = [Given(self.name, sort, position) for _ in range(2 if other else 1)]
+            made = [Given(self.name + mark, sort, position) for mark in ("", "'")[: 2 if other else 1]]
             for symbol in made:
                 symbol.state(a.implies(exists, holds(symbol.term)))
             made[0].other = other(made[0].term, made[1].term) if other else None

@@ -9,13 +9,13 @@ from fractions import Fraction
 from dpverify.lang import ir
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute
-from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sign, Sort, Term, variable
+from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sign, Sort, Term, symbols_in, variable
 from dpverify.prove.model.carried import Carried, Frame, defined_by
 from dpverify.prove.model.constants import symbolic
 from dpverify.prove.model.expressions import evaluate
 from dpverify.prove.model.integers import whole
 from dpverify.prove.model.run import OUT, RESULT, Environment, Exit, Raised, Run, join
-from dpverify.prove.model.trace import Given, Loop
+from dpverify.prove.model.trace import Computed, Given, Loop
 from dpverify.prove.model.values import Layout, Node, Sequence, just, number_in, numeric, transform
 
 MAX_NESTING = 4  # of lists that a loop changes
@@ -199,6 +199,8 @@ def _after(
         leaves = a.implies(a.lt(loop.last, loop.count), a.not_(loop.at(loop.last)(loop.continues)))
         last.state(a.and_(a.le(loop.last, a.maximum(loop.count, ZERO)), leaves))
         last.state(a.implies(a.within(index, loop.last), loop.continues), index)
+        plain = [x for x in a.conjuncts(loop.continues) if not any(isinstance(s, Computed) for s in symbols_in(x.mask))]
+        last.state(a.implies(a.lt(ZERO, loop.last), loop.at(a.plus(loop.last, -1))(a.and_(*plain))))
         if limit is not None:
             last.state(a.le(loop.last, limit))
     for state in loop.states:

@@ -11,6 +11,7 @@ from dpverify.position import Position
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.solver import Solver
 from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sign, Sort, Term, symbols_in, variable
+from dpverify.prove.model.ancestry import is_parametric
 from dpverify.prove.model.trace import Choice, Given, Hazard, Loop, Observation, Place, Trace
 from dpverify.prove.model.values import Layout, Node, Value, Variant, just, select
 from dpverify.prove.theory import Theory
@@ -101,7 +102,7 @@ class Run:
         """Let the normal form use the sign of a term over the parameters."""
         if a.sign_of(term) is Sign.POSITIVE or term.op is Op.NUMBER:
             return
-        if all(isinstance(s, Given) and s.public for s in symbols_in(term.mask)):
+        if is_parametric(term):
             if self._theory.proves(a.lt(ZERO, term)):
                 a.declare_sign(term, Sign.POSITIVE)
             elif self._theory.proves(a.le(ZERO, term)):

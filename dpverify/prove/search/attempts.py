@@ -119,8 +119,8 @@ class Search:
         return Theory(theory.trace, theory.solver, coupling, theory.invariants) if views else theory
 
     def priced(self, attempt: Attempt) -> Attempt:
-        theory, best = attempt.theory, None
-        costs = Costs(theory, [] if self._claim.is_rho else [self._claim.limit])
+        theory, limit, best = attempt.theory, self._claim.limit, None
+        costs = Costs(theory, a.sqrt(a.times(limit, 2)) if self._claim.is_rho else limit)
         due = [charge for charge in charges(theory.coupling) if not costs.is_free(charge)]
         for powers in self._powers(theory.coupling, due):
             tried_groups, lines = [], None

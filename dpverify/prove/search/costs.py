@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
 from dpverify.prove.certificate.accounts import Account, Charge
 from dpverify.prove.certificate.checker import covered
-from dpverify.prove.coupling import Invariant, move
+from dpverify.prove.coupling import Invariant, View, move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.terms import ONE, ZERO, Op, Sort, Term
@@ -40,14 +40,14 @@ class Bounded:
 
 
 class Costs:
-    def __init__(self, theory: Theory, claims: Sequence[Term]) -> None:
+    def __init__(self, theory: Theory, epsilon: Term) -> None:
         self._theory = theory
-        self._claims = claims
+        self._epsilon = epsilon
         self._most: dict[Charge, Term | None] = {}
         self._found: dict[tuple[tuple[Charge, ...], int], Bounded | None] = {}
 
     def is_free(self, charge: Charge) -> bool:
-        return self._covers(charge, ZERO)
+        return not (isinstance(charge.source, View) and charge.source.ratios) and self._covers(charge, ZERO)
 
     def _covers(self, charge: Charge, size: Term) -> bool:
         return all(self._theory.proves(duty.formula) for duty in covered(charge, (size,)))
@@ -56,13 +56,17 @@ class Costs:
         """The largest that its amount can be."""
         if charge not in self._most:
             theory = self._theory
-            found = magnitude(theory, charge.amount, a.and_(charge.is_due, charge.place.reach))
-            found = largest(theory, [found, ZERO])
+            if isinstance(charge.source, View):
+                found = largest(theory, [a.log(ratio) for _, ratio in charge.source.ratios])
+            else:
+                found = magnitude(theory, charge.amount, a.and_(charge.is_due, charge.place.reach))
+            found = found if charge.distribution is None else largest(theory, [found, ZERO])
             # What the author took the sensitivity to be may be a bound that we have not found.
-            for hint in (_without_number(a.mul(charge.scale, x)) for x in self._claims):
-                if hint.mask and is_public(hint) and hint is not found:
-                    tighter = found is None or not theory.proves(a.le(found, hint))
-                    found = hint if tighter and self._covers(charge, hint) else found
+            hint = _without_number(a.mul(charge.scale, self._epsilon))
+            if hint.mask and not hint.mask & self._epsilon.mask and is_public(hint):
+                is_looser = found is not None and theory.proves(a.le(found, hint))
+                is_looser = is_looser and found is not None and not theory.proves(a.le(hint, found))
+                found = hint if not is_looser and self._covers(charge, hint) else found
             self._most[charge] = found
         return self._most[charge]
 
@@ -85,9 +89,9 @@ class Costs:
         if not all(self._is_upward(charge) for charge in charges if charge.is_one_sided):
             return
         most = {charge: size for charge in charges if (size := self.most(charge)) is not None}
-        is_fixed = is_public(first.scale) and theory.proves(a.lt(ZERO, first.scale))
-        scale = first.scale if is_fixed else ONE
-        if len(charges) == 1 and first.place.loop is None and most and is_fixed:
+        is_steady = is_public(first.scale) and theory.proves(a.lt(ZERO, first.scale))
+        scale = first.scale if is_steady else ONE
+        if len(charges) == 1 and first.place.loop is None and most and is_steady:
             yield {first: (most[first],) * power}, scale
             return
         exact: Sizes = {charge: (_size(theory, charge),) * power for charge in charges}
@@ -97,7 +101,7 @@ class Costs:
         if len(most) < len(charges):
             return
         coarse: Sizes = {c: (a.ite(a.eq(c.amount, ZERO), ZERO, most[c]),) * power for c in charges}
-        if is_fixed and most[first] is not ZERO and (power == 2 or most[first].op is not Op.NUMBER):
+        if is_steady and most[first] is not ZERO and (power == 2 or most[first].op is not Op.NUMBER):
             is_positive = theory.proves(a.lt(ZERO, most[first]))
             yield coarse, quotient(scale, most[first]) if is_positive else scale
         if power == 2 and len(charges) == 1 and first.place.loop:
@@ -123,7 +127,7 @@ class Costs:
             theory = strengthened(theory, (Invariant(loop, x, (total,)) for x in guesses))
         if not account.sums and len(account.sizes) == 1:
             [(charge, sizes)] = account.sizes.items()
-            if all(map(is_public, sizes)) and charge.scale is account.scale:
+            if all(map(is_public, sizes)) and is_public(charge.scale):
                 return Bounded(account, account.weight(charge), ())
         bound = supremum(theory, account.total)
         added = theory.invariants[len(self._theory.invariants) :]

@@ -18,6 +18,7 @@ from dpverify.prove.search.supremum import supremum
 from dpverify.prove.theory import Theory
 
 MAX_CASES = 200
+LONG = 20
 MAX_FLAGS = 3
 MAX_UNKNOWNS = 4
 
@@ -70,7 +71,8 @@ class _Odds:
             raise a.TooLarge
         for holds in (True, False):
             narrower = a.and_(case, condition if holds else a.not_(condition))
-            if self._possible(narrower):
+            # A long condition, such as a bit of a hash, is slow to test and seldom impossible.
+            if narrower is not FALSE and (len(condition.applications) > LONG or self._possible(narrower)):
                 yield from self.split(narrower, [decide(x, condition, holds) for x in terms], kept)
 
     def ratios(self, case: Term, p: Term, q: Term) -> list[Term]:

@@ -12,7 +12,7 @@ from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import decide, first_condition
 from dpverify.prove.logic.solver import Model
 from dpverify.prove.logic.terms import ONE, Op, Rational, Sort, Term
-from dpverify.prove.model.ancestry import is_public
+from dpverify.prove.model.ancestry import is_fixed
 
 Row = dict[Term, Rational]  # a sum that is at most 0
 
@@ -31,7 +31,7 @@ class Region:
 
     def _assume(self, formula: Term) -> None:
         """Records why the formula has the truth value that it has."""
-        if formula in self._seen or is_public(formula):
+        if formula in self._seen or is_fixed(formula):
             return
         self._seen.add(formula)
         holds, args = self.model.holds, formula.args
@@ -62,7 +62,7 @@ class Region:
         return self._linear[term]
 
     def _monomial(self, term: Term) -> Row:
-        if is_public(term):
+        if is_fixed(term):
             return {term: 1}
         if term.op is Op.ITE:
             self._assume(term.args[0])

@@ -8,16 +8,17 @@ from functools import reduce
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Rational, Term
-from dpverify.prove.model.ancestry import has_length, is_public
+from dpverify.prove.model.ancestry import has_length, is_fixed, is_parametric, is_public
 from dpverify.prove.model.trace import Time
 from dpverify.prove.search.projection import Region
 from dpverify.prove.theory import Theory
 
 MAX_PIECES = 10
-# Bounds are sought as numbers, then over the parameters, and only then over the lengths too.
+# Bounds are sought as numbers, then over the parameters, then the lengths, then what public loops give.
 _KEPT: tuple[Callable[[Term], bool], ...] = (
     lambda atom: not atom.mask,
-    lambda atom: is_public(atom) and not has_length(atom),
+    is_fixed,
+    is_parametric,
     is_public,
 )
 
@@ -27,9 +28,18 @@ def supremum(
 ) -> Term | None:
     """None if we find no bound. Where the premise cannot hold, 0."""
     term, premise = theory.resolve(term), theory.resolve(premise)
-    if is_public(term) and not has_length(term):
+    if is_fixed(term):
         return term
-    factor, term = _public_factor(theory, term)
+    factor, rest = _public_factor(theory, term)
+    found = _projected(theory, rest, premise, now)
+    if factor is not ONE and (found is None or has_length(found)):
+        whole = _projected(theory, term, premise, now)
+        if whole is not None:
+            return whole
+    return None if found is None else a.mul(factor, found)
+
+
+def _projected(theory: Theory, term: Term, premise: Term, now: Time | None) -> Term | None:
     formulas = [premise, *theory.facts([premise, term], now)]
 
     def above(bounds: list[Term]) -> list[Term]:
@@ -49,7 +59,7 @@ def supremum(
         others = [other for other in pieces if other is not piece]
         if others and theory.solver.ask(above(others)).impossible:
             pieces = others
-    return a.mul(factor, reduce(a.maximum, pieces)) if pieces else ZERO
+    return reduce(a.maximum, pieces) if pieces else ZERO
 
 
 def _public_factor(theory: Theory, term: Term) -> tuple[Term, Term]:

@@ -143,6 +143,7 @@ def _leading(
         a.implies(exists, a.le(move(leader), rise)),
         a.implies(a.and_(exists, has_won, a.not_(never)), a.eq(move(leader), rise)),
         a.implies(a.and_(exists, has_won), a.eq(move(leader), rise)),
+        a.implies(a.lt(ZERO, loop.index), a.le(ZERO, mark.history.term)),
         a.lt(mark.history.term, loop.index),
     ]
     for state in loop.states:

@@ -16,7 +16,7 @@ from dpverify.prove.certificate.claims import Claim
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient, reduced
 from dpverify.prove.logic.terms import ZERO, Op, Term, subterms, symbols_in
-from dpverify.prove.model.ancestry import has_length, is_public
+from dpverify.prove.model.ancestry import has_length, is_parametric
 from dpverify.prove.model.problem import Problem
 from dpverify.prove.model.trace import Draw, Given
 from dpverify.prove.search.attempts import Attempt
@@ -57,8 +57,7 @@ def _factors(claim: Claim, attempt: Attempt) -> Iterator[dict[Position, Term]]:
     for positions, spent, left in [*options[::-1], (list(costs), total, claim.limit)]:
         factor = reduced(quotient(spent, left))
         factor = a.sqrt(factor) if claim.is_rho else factor
-        plain = all(isinstance(symbol, Given) for symbol in symbols_in(factor.mask))
-        usable = plain and is_public(factor) and not has_length(factor)
+        usable = is_parametric(factor) and not has_length(factor)
         if usable and attempt.theory.proves(a.and_(a.lt(ZERO, left), a.lt(ZERO, factor))):
             yield dict.fromkeys(positions, factor)
 
@@ -90,7 +89,7 @@ def _text(problem: Problem, program: ir.Program, draw: Draw, factor: Term) -> st
     }
 
     def is_plain(term: Term) -> bool:
-        if not all(isinstance(x, Given) and x.public for x in symbols_in(term.mask)):
+        if not is_parametric(term):
             return False
         words = set(re.findall(r"\w+", formula(term)))
         in_python = not any(x.op in (Op.EXP, Op.LOG, Op.FLOOR) for x in subterms([term]))
