@@ -60,7 +60,7 @@ ALWAYS = Chance(0.0, 0.0)
 
 def total(chances: Iterable[Chance]) -> Chance:
     """The chance of any of some disjoint events."""
-    parts = list(chances)
+    parts = [chance for chance in chances if chance != NEVER]  # adding zero rounds nothing
     if len(parts) == 1:
         return parts[0]
     return Chance.around(log_sum([c.low for c in parts]), log_sum([c.high for c in parts]))

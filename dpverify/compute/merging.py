@@ -23,7 +23,7 @@ def merge(states: list[State], names: Iterable[str], run: Run) -> list[State]:
     """
     names = sorted(names)
     groups: dict[Hashable, dict[Hashable, list[State]]] = defaultdict(lambda: defaultdict(list))
-    for state in states:
+    for state in _read_alike(states, names, run):
         if state.settled:
             _apply_settled(state, names)
         seen: set[int] = set()
@@ -34,6 +34,25 @@ def merge(states: list[State], names: Iterable[str], run: Run) -> list[State]:
             _integrate_unseen(state, seen, run)
         groups[(*shape, frozenset(state.bounds.items()))][tuple(entries)].append(state)
     return [_fold(list(group.values()), names, run) for group in groups.values()]
+
+
+def _read_alike(states: list[State], names: list[str], run: Run) -> list[State]:
+    """Reads in every state the mixtures that one has read, or the two kinds would never merge."""
+    opened = {rows for state in states for rows in state.settled}
+    if all(len(state.settled) == len(opened) for state in states):
+        return states
+    alike: list[State] = []
+
+    def step(state: State) -> None:
+        for name in names:
+            items = state.values.get(name)
+            for item in items if type(items) is list else ():
+                if type(item) is Mixture and item.chances in opened:
+                    item.read(run)
+        alike.append(state)
+
+    run.each(states, step)
+    return alike
 
 
 def _apply_settled(state: State, names: list[str]) -> None:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from dpverify.outcomes import raised
 from dpverify.sample.lanes.tally import Tally
-from dpverify.sample.lanes.values import Array, Mask, Value, take, total_weight
+from dpverify.sample.lanes.values import Array, Mask, Value, take
 
 
 class Finished(Exception):
@@ -44,7 +44,7 @@ class Group:
         )
 
     def _taken(self, lanes: Array | slice, width: int, names: Set[str]) -> Group:
-        """These lanes alone, in arrays of their own."""
+        """These lanes alone."""
         held = self.variables
         variables = {name: take(held[name], lanes) for name in names if name in held}
         return Group(self.tally, self.rng, variables, width, width)
@@ -54,9 +54,8 @@ class Group:
 
     def between(self, start: int, stop: int, names: Set[str]) -> Group:
         """A stretch of the lanes of a group with none idle."""
-        # A slice would keep the whole of each array alive. With no arrays, the width can be huge.
-        varies = total_weight([self.variables.get(name) for name in names])
-        return self._taken(np.arange(start, stop) if varies else slice(0), stop - start, names)
+        # Views: copies would double the memory just when it has run short.
+        return self._taken(slice(start, stop), stop - start, names)
 
     def drop(self, mask: Mask, count: int) -> None:
         """Make `count` active lanes idle."""
