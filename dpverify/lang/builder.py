@@ -11,7 +11,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar
 
 from dpverify.lang import limits
 from dpverify.lang.draft import Mutate, Require
@@ -272,7 +272,7 @@ class Builder:
                 self.refuse("a set can only be used with `in`, `add` and `len`, under one name")
             case Stream():
                 self.refuse("an iterator is used as a value; put `list(...)` around it")
-        return cast(Expr, value)
+        return value
 
     def truth(self, value: Value) -> Expr:
         return op(P.BOOL, value.items if isinstance(value, Members) else self.data(value))

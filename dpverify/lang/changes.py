@@ -43,7 +43,7 @@ class Place:
         return found
 
     def inside(self, key: Expr) -> Place:
-        self._check_unmoved()
+        self.check_unmoved()
         reason = "this may change something inside a tuple or array; hold it in a list"
         self.b.require(self.value, ~(FIXED | Type.ARRAY), reason)
         self.b.pin(op(P.ITEM, self.value, key))
@@ -57,7 +57,7 @@ class Place:
         containers.expect_dict(self.b, self.value)
         return self
 
-    def _check_unmoved(self) -> None:
+    def check_unmoved(self) -> None:
         if self.keys and self.root.name in writes(tuple(self.b.block[self.since :])):
             self.b.refuse("this statement changes one container twice; split it in two")
 
@@ -68,7 +68,7 @@ class Place:
         spared: frozenset[str] = frozenset(),
         operands: tuple[Expr, Expr] | None = None,
     ) -> None:
-        self._check_unmoved()
+        self.check_unmoved()
         for depth in reversed(range(len(self.keys))):
             outer = Place(self.b, self.root, self.keys[:depth])
             new = op(P.SET_ITEM, outer.value, self.keys[depth], new)
@@ -87,7 +87,7 @@ class Place:
         self, key: Expr, operator: P, right: Callable[[], Expr], spared: frozenset[str]
     ) -> None:
         b = self.b
-        self._check_unmoved()
+        self.check_unmoved()
         b.require(self.value, ~Type.ARRAY, "this changes a NumPy array in place")
         item = Place(b, self.root, (*self.keys, key), len(b.block))
         # Python fetches the item before it evaluates the right side.
@@ -182,7 +182,7 @@ def _sort(place: Place, /, *, key: Value = NONE, reverse: Value = FALSE) -> Valu
 def _setdefault(place: Place, key: Value, default: Value = NONE, /) -> Value:
     b = place.b
     name, new = b.pin(b.data(key)), b.pin(b.data(default))
-    place._check_unmoved()
+    place.check_unmoved()
     b.branch(op(P.NOT, op(P.CONTAINS, place.value, name)), lambda: place.set_item(name, new))
     return op(P.ITEM, place.value, name)
 

@@ -43,7 +43,7 @@ def is_plain(value: object) -> bool:
 
 
 def _contents(value: Any) -> Iterable[object] | None:
-    cls = type(value)
+    cls: Any = type(value)
     if cls in _ATOMS or any(value is domain for domain in _DOMAINS):
         return ()
     if cls in (list, tuple):

@@ -17,7 +17,6 @@ from dpverify.lang.streams import NONE, collect, each, make_set, stream, unpacke
 from dpverify.lang.values import EXPRESSIONS, Arguments, Function, Stream, Value, known
 
 _UNSUPPORTED = {
-    ast.Await: "`await`",
     ast.Slice: "a slice inside a tuple",
     ast.Starred: "`*` in this place",
 }
@@ -173,6 +172,8 @@ def _generator(frame: Frame, node: _Comprehension) -> Stream:
     inner = frame.inner(Names(bound_in(clause.target for clause in node.generators)))
     steps: list[ast.comprehension | ast.expr] = []
     for clause in node.generators:
+        if clause.is_async:
+            b.refuse("`async for` is not supported")
         steps += [clause, *clause.ifs]
 
     def run(give: Callable[[Value], None], place: int = 0) -> None:

@@ -35,6 +35,9 @@ def _plain(expr: Expr, shapes: Shapes) -> Expr:
     args = tuple(_plain(arg, shapes) for arg in expr.args)
     if isinstance(expr, Copy):
         return args[0]
+    match expr.function, args:
+        case P.NOT | P.BOOL, [Op(P.BOOL, inner)]:
+            return Op(expr.function, inner)
     if isinstance(expr, Same) and all(_may_be_nan(arg, shapes) for arg in expr.args):
         return Op(P.CONTAINS, (Op(P.LIST, args[:1]), args[1]))
     if isinstance(expr.function, P) and expr.function in _IDENTITIES:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from dpverify.api.distributions import ADDITIVE, INTEGER_NOISE, Distribution
 from dpverify.lang import limits
@@ -30,6 +31,7 @@ from dpverify.lang.traversal import operands, reads, statements
 
 _ARRAY = holding(Type.ARRAY, Shape(NUMBER))
 _COMPARISONS = (P.LT, P.LE, P.GT, P.GE, P.EQ, P.NE)
+_SELECTORS = (P.ITEM, P.FIELD, P.UNPACK)  # a constant last argument sharpens their result
 _RESULTS = {
     **dict.fromkeys((P.IS, P.NOT, P.BOOL, P.IS_NAN, P.IS_INF, P.CONTAINS), Type.BOOL),
     **dict.fromkeys((P.INT, P.FLOOR, P.CEIL, P.LEN, P.ARGMAX, P.ARGMIN), Type.INT),
@@ -50,7 +52,6 @@ _PURE_RESULTS = {
 _DRAW_RESULTS = {
     Distribution.SELECT: Type.INT,
     Distribution.RANDRANGE: Type.INT,
-    Distribution.FLIP: Type.BOOL,
     Distribution.UNIFORM: Type.FLOAT,
 }
 
@@ -74,8 +75,9 @@ class Shapes:
         if expr.function in _RESULTS:
             return Shape(_RESULTS[expr.function])
         last = expr.args[-1] if expr.args else None
-        constant = last.value if isinstance(last, Const) else None
-        return _result(expr.function, [self.of(arg) for arg in expr.args], constant)
+        constant = last.value if isinstance(last, Const) and expr.function in _SELECTORS else None
+        selector = constant if type(constant) in (int, str) else None
+        return _result(expr.function, tuple(map(self.of, expr.args)), selector)
 
     def learn(self, statement: Stmt) -> str | None:
         """Take in what a statement assigns. Gives the variable, if its shape has grown."""
@@ -115,39 +117,40 @@ def infer(body: Body, parameters: Mapping[str, Shape]) -> Shapes:
     return shapes
 
 
+@lru_cache(maxsize=4096)
 def _result(function: P, args: Sequence[Shape], constant: object) -> Shape:
-    match function, *args:
-        case P.LIST, *items:
+    match function, args:
+        case P.LIST, items:
             return holding(Type.LIST, join_all(items))
-        case P.TUPLE, *items:
+        case P.TUPLE, items:
             return of_parts(items)
-        case P.DICT, *items:
+        case P.DICT, items:
             return holding(Type.DICT, join_all(items[1::2]), join_all(items[::2]))
-        case P.TO_LIST, values:
+        case P.TO_LIST, [values]:
             return holding(Type.LIST, values.element)
-        case P.TO_TUPLE, values:
+        case P.TO_TUPLE, [values]:
             return holding(Type.TUPLE, values.element)
-        case P.VALUES, values:
+        case P.VALUES, [values]:
             return holding(Type.LIST, values.item)
-        case P.UNPACK, values, _:
+        case P.UNPACK, [values, _]:
             assert isinstance(constant, int)
             fixed = values.within(FIXED)
             return of_parts(values.part(n) if fixed else values.element for n in range(constant))
-        case P.ITEM, values, _:
+        case P.ITEM, [values, _]:
             return values.part(constant)
-        case P.FIELD, record, _:
+        case P.FIELD, [record, _]:
             return record.field(constant)
-        case P.SLICE, values, *_:
+        case P.SLICE, [values, *_]:
             return _sequence_like(values)
-        case P.APPEND, values, item:
+        case P.APPEND, [values, item]:
             return holding(Type.LIST, join(values.item, item))
-        case P.SET_ITEM, values, key, item:
+        case P.SET_ITEM, [values, key, item]:
             types = values.types & (Type.LIST | Type.DICT)
             keys = join(values.element, key) if values.may_be(Type.DICT) else None
             return holding(types, join(values.item, item), keys) if types else NOTHING
-        case P.ARGSORT, *_:
+        case P.ARGSORT, _:
             return holding(Type.LIST, Shape(Type.INT))
-        case P.MIN | P.MAX | P.CLAMP, *choices:
+        case P.MIN | P.MAX | P.CLAMP, choices:
             return join_all(choices)
     array = _ARRAY if any(arg.may_be(Type.ARRAY) for arg in args) else NOTHING
     if function in _COMPARISONS:
@@ -175,15 +178,15 @@ def _arithmetic(function: P, args: Sequence[Shape]) -> Shape:
 
 def _combined(function: P, args: Sequence[Shape]) -> Shape:
     """What an operator makes of values that are not numbers."""
-    match function, *args:
-        case P.ADD, a, b:
+    match function, args:
+        case P.ADD, [a, b]:
             both = _sequence_like(a).types & _sequence_like(b).types
             return holding(both, join(a.item, b.item)) if both else NOTHING
-        case P.MUL, a, b:
+        case P.MUL, [a, b]:
             return join_all(_sequence_like(x) for x, n in ((a, b), (b, a)) if n.may_be(INTEGER))
-        case P.MOD, a, _:
+        case P.MOD, [a, _]:
             return Shape(a.types & TEXT)
-        case P.BIT_OR, a, b if a.may_be(Type.DICT) and b.may_be(Type.DICT):
+        case P.BIT_OR, [a, b] if a.may_be(Type.DICT) and b.may_be(Type.DICT):
             return holding(Type.DICT, join(a.item, b.item), join(a.element, b.element))
     return NOTHING
 
@@ -194,8 +197,11 @@ def _sequence_like(values: Shape) -> Shape:
 
 
 def _drawn(distribution: Distribution, first: Shape) -> Shape:
-    if distribution in ADDITIVE:
-        return _noisy(first, Type.INT if distribution in INTEGER_NOISE else Type.FLOAT)
+    if distribution in INTEGER_NOISE:
+        # NaN and the infinities come back as they are.
+        return _noisy(first, Type.INT if first.within(INTEGER) else Type.INT | Type.FLOAT)
+    if distribution in ADDITIVE or distribution is Distribution.FLIP:
+        return _noisy(first, Type.FLOAT if distribution in ADDITIVE else Type.BOOL)
     if distribution is Distribution.CHOICE:
         return join(first.item, first.element)
     return Shape(_DRAW_RESULTS[distribution])

@@ -57,18 +57,18 @@ def _keeps(value: Expr, name: str) -> bool:
 
 
 def _needed(op: Op, shapes: Shapes) -> Iterator[Expr]:
-    match op.function, *op.args:
-        case Pure(accepts=accepts), *args:
+    match op.function, op.args:
+        case Pure(accepts=accepts), args:
             yield from (
                 a for a, kinds in zip(args, accepts, strict=True) if kinds <= {"bool", "int"}
             )
-        case P.ITEM | P.SET_ITEM, values, index, *_:
+        case P.ITEM | P.SET_ITEM, [values, index, *_]:
             shape = shapes.of(values)
             if shape.may_be(Type.LIST) or not shape.may_be(Type.DICT):
                 yield index
-        case P.SLICE | P.ROUND, _, *rest:
+        case P.SLICE | P.ROUND, [_, *rest]:
             yield from rest
-        case P.MUL, a, b:
+        case P.MUL, [a, b]:
             yield from (n for x, n in ((a, b), (b, a)) if not shapes.of(x).may_be(NUMBER))
-        case function, *args if function in _OF_INTEGERS:
+        case function, args if function in _OF_INTEGERS:
             yield from args

@@ -68,7 +68,9 @@ def names_of(definition: Definition) -> Names:
     body = body_of(definition)
     bindings = bound_in(body)
     bindings.update(a.arg for a in ast.iter_child_nodes(definition.args) if isinstance(a, ast.arg))
-    outer, volatile, captured = set(), set(), set()
+    outer: set[str] = set()
+    volatile: set[str] = set()
+    captured: set[str] = set()
     for node in own_nodes(body):
         if isinstance(node, ast.Global):
             outer.update(node.names)
@@ -168,7 +170,7 @@ class Frame:
                 return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
             except ValueError:
                 self.b.refuse(f"`{name}` has no value yet")
-        for namespace in (function.__globals__, function.__builtins__):
+        for namespace in (function.__globals__, function.__builtins__):  # type: ignore[attr-defined]
             if name in namespace:
                 return namespace[name]
         self.b.refuse(f"`{name}` is not defined")

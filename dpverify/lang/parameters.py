@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import typing
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 from dpverify.api.annotations import kind_of
@@ -40,7 +41,8 @@ def shape_of_parameter(parameter: inspect.Parameter, names: Mapping[str, Any]) -
         shape = Shape(NUMBER) if kind is Scalar.NUMBER and defaults else _shape(kind)
     except _NotPlain:
         return None
-    if not defaults or shape.may_be(Type.ARRAY):
+    numeric = shape.within(NUMBER) and isinstance(parameter.default, Real)  # such as `np.log(3)`
+    if not defaults or numeric or shape.may_be(Type.ARRAY):
         return shape
     return join(shape, shape_of_value(defaults[0])) if is_plain(defaults[0]) else None
 

@@ -172,7 +172,7 @@ _ATOMS = {
 
 
 def shape_of_value(value: Any) -> Shape:
-    cls = type(value)
+    cls: type = type(value)
     if cls in _ATOMS:
         return _ATOMS[cls]
     if cls is list:
@@ -185,7 +185,9 @@ def shape_of_value(value: Any) -> Shape:
         return of_parts(map(shape_of_value, value))
     if (names := fields_of(cls)) is not None:
         return of_parts((shape_of_value(getattr(value, name)) for name in names), cls)
-    return Shape(Type.OPAQUE)
+    # A member of IntEnum, StrEnum or Flag has operators.
+    has_operators = isinstance(value, Flag | int | float | str | bytes | tuple | list | dict)
+    return ANYTHING if has_operators else Shape(Type.OPAQUE)
 
 
 def _of_each(values: Iterable[Any]) -> Shape:

@@ -21,6 +21,13 @@ Definition = ast.FunctionDef | ast.Lambda
 def definition_of(function: FunctionType) -> Definition:
     code = function.__code__
     position = Position(code.co_filename, code.co_firstlineno)
+    # Python takes time exponential in this depth to compare two code objects.
+    level = [code]
+    for _ in range(limits.CODE_NESTING + 1):
+        level = [child for parent in level for child in _children(parent)]
+    if level:
+        reason = f"functions and comprehensions are nested more than {limits.CODE_NESTING} deep"
+        raise OutsideSubset(position, reason)
     for _ in range(2):
         text = "".join(linecache.getlines(code.co_filename, function.__globals__))
         if len(text) > limits.SOURCE_CHARACTERS:
@@ -90,10 +97,14 @@ def _parents(code: CodeType, root: CodeType | None) -> Iterator[CodeType]:
     pending = [root] if root else []
     while pending:
         parent = pending.pop()
-        children = [child for child in parent.co_consts if isinstance(child, CodeType)]
+        children = _children(parent)
         if code in children:
             yield parent
         pending += children
+
+
+def _children(code: CodeType) -> list[CodeType]:
+    return [child for child in code.co_consts if isinstance(child, CodeType)]
 
 
 def _first_line(node: ast.stmt | ast.expr) -> int:

@@ -124,7 +124,8 @@ def not_found(b: Builder, cls: type, item: Expr) -> Expr:
 
 def _shown_values(b: Builder, text: Expr) -> list[Expr] | None:
     """The values that were put into a text, if all the rest of it is sure to encode."""
-    values, pending = [], [text]
+    values: list[Expr] = []
+    pending = [text]
     for _ in range(200):
         if not pending:
             return values

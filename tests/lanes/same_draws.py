@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from dpverify.api.entropy import seeded
-from dpverify.api.noise import DRAWS
 from dpverify.lang import ir
 from dpverify.lang.lower import lower
 from dpverify.lang.primitives import Primitive
@@ -18,8 +17,8 @@ from dpverify.outcomes import raised, split
 from dpverify.sample.lanes import Lanes
 from dpverify.sample.lanes.values import Numbers
 from tests.lanes.reading import op, rows_of
+from tests.programs.interpreter import CALLS
 
-CALLS = {distribution: call for call, distribution in DRAWS.items()}
 RUN, DRAWN = ir.Var("#run"), ir.Var("#drawn")
 
 

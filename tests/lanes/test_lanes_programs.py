@@ -7,6 +7,8 @@ from dpverify.sample.lanes import limits, machine
 from scripts.bench_lanes import gallery
 from tests.lanes import awkward
 from tests.lanes.same_draws import assert_same_outcomes, in_cpython, on_lanes
+from tests.programs.agreement import random_functions
+from tests.programs.generator import random_arguments
 
 GALLERY = gallery()
 XS = {"xs": [0.0, 1.0, -1.0, 2.0, 0.5, 0.0]}
@@ -31,6 +33,13 @@ def test_awkward_function(function, tuning):
 def test_gallery(name):
     function, arguments = GALLERY[name]
     assert_same_outcomes(mechanism_of(function).function, arguments, runs=40)
+
+
+def test_random_programs(tuning):
+    accepted = list(random_functions(range(200)))
+    assert len(accepted) > 120
+    for seed, function in accepted:
+        assert_same_outcomes(function, random_arguments(seed), runs=20)
 
 
 def test_the_comparison_sees_a_small_difference():
