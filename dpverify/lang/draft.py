@@ -42,7 +42,7 @@ class Mutate(Assign):
 
 @dataclass(frozen=True, eq=False)
 class Part(Assign):
-    """One item of an unpacking. `siblings` hold the items before it."""
+    """One item of an unpacking. `siblings` hold all its items."""
 
     siblings: frozenset[str]
 

@@ -155,8 +155,8 @@ def unpacked(b: Builder, values: Value, count: int, star: int | None = None) -> 
         values = taken
     whole = b.pin(op(P.UNPACK, values, Const(count)))
     parts = [b.variable() for _ in range(count)]
+    siblings = frozenset(part.name for part in parts)
     for n, part in enumerate(parts):
-        siblings = frozenset(before.name for before in parts[:n])
         b.emit(Part(part.name, op(P.ITEM, whole, Const(n)), b.position, siblings))
     return list(parts)
 

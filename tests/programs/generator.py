@@ -38,9 +38,11 @@ FORMS = {
     "I": """({I} + {I}); ({I} - {I}); ({I} * {I} % 7); ({I} // {I}); ({I} % {I}); -{I}; ~{I}; +{B}
         ({I} & {I}); ({I} ^ {I}); ({I} >> {I}); len({L}); int({N}); round({N}); math.floor({N})
         dp.randrange({I} % 4 + 1); dp.discrete_laplace({I}, 1.0); dp.argmax({L}); {L}.count({N})
-        [*{S}].index({N}); divmod({I}, {I})[1]; push({V}, {N}); (j := {I} % 5); sum({B} for x in {S})
+        [*{S}].index({N}); divmod({I}, {I})[1]; push({V}, {N}); (j := {I} % 5)
+        sum({B} for x in {S})
         ({I} if {B} else {I}); ({I} or {I}); len({ {I}, {I} }); dp.select([0, *{S}], 1.0)""",
-    "N": """({N} + {N}); ({N} - {N}); ({N} * 0.5); ({N} / {N}); ({N} // 2); abs({N}); float({I}); {I}
+    "N": """({N} + {N}); ({N} - {N}); ({N} * 0.5); ({N} / {N}); ({N} // 2); abs({N}); float({I})
+        {I}
         dp.laplace({N}, 1.0); dp.gaussian(sigma={N}, value={N}); dp.uniform(0, 1); dp.choice({L})
         {L}[{I}]; m[{I} % 2][0]; d[{I}]; d.get({I}, {N}); sum({S}); min({S}); max({N}, {N}, {N})
         max({S}, default={N}); min({S}, key=lambda y: {N}); dp.clamp({N}, -1, 2); {V}.pop()
@@ -59,13 +61,15 @@ FORMS = {
     "K": "{i: {N} for i in range(2)}; dict(d); ({L}, {L}); [{L}] * 2; f'{ {I} }:{ {B} }'",
     "V": "a; b",
 }
-SIMPLE = """i = {I}; j += {I} % 3; x = {N}; y -= {N}; p = {B}; x, y = {N}, {N}; x, y = {S}; x = y = {N}
+SIMPLE = """i = {I}; j += {I} % 3; x = {N}; y -= {N}; p = {B}; x, y = {N}, {N}; x, y = {S}
+    x = y = {N}
     {V} = {L}; {V} = list({S}); a, b = b, a; {V}.append({N}); {V}.append({N}); {V}[{I}] = {N}
     {V}[{I}] += {N}; {V} += {L}[:2]; {V} += ({N},); {V}.extend({N} for x in (1, 2)); {V}.sort()
     {V}.insert({I}, {N}); {V}.reverse(); {V}.pop({I}); d[{I}] = {N}; d[{I} % 2] += {N}; {N}; {L}
     m[{I} % 2].append({N}); m[{I} % 2] = {L}; m[0][{I}] = {N}; m[1] += [{N}]; m.append({L})
     m = [{L}, {L}]; m = [{L}] * 2; x, *b = {S}; a[0], a[-1] = a[-1], a[0]; assert {B} or {B}, {I}"""
-BLOCKS = """if {B}:; if {B}:; if {L}:; for x in {S}:; for i in range({I} % 4):; for i, y in d.items():
+BLOCKS = """if {B}:; if {B}:; if {L}:; for x in {S}:; for i in range({I} % 4):
+    for i, y in d.items():
     for i, x in enumerate({V}):; for x, y in zip({S}, reversed({L})):; for b in m:
     for y in ({N} for x in {S} if {B}):; while dp.flip(0.6) and {B}:"""
 EXITS = ["return {N}, {L}", "raise ValueError(f'at { {I} }')"]
