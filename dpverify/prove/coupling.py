@@ -72,4 +72,5 @@ class Invariant:
     loop: Loop
     formula: Term
     subjects: tuple[Computed, ...]  # it is called on wherever one of these, or its twin, is met
-    anywhere: bool = False  # true also at the heads that the run does not get to
+    # It joins one iteration of the loop around to the next, and holds whether or not they are run.
+    anywhere: bool = False

@@ -193,8 +193,11 @@ class Theory:
             return
         for invariant in self._about.get(subject, ()):
             loop, values = invariant.loop, dict(zip(subject.variables, application.args))  # noqa: B905
-            if invariant.anywhere and not _looks_back(values, loop):
-                continue
+            if invariant.anywhere:
+                outer = loop.entry.indices[-1]
+                if a.monomials(values[outer]).get(ONE, 0) < 1:
+                    continue  # or each instance would call for the one before it
+                values[outer] = a.plus(values[outer], -1)
             last = substitution(values)(loop.last)
             for step in [values[loop.index]] if loop.index in values else [loop.index, last]:
                 if (key := (invariant, application, step)) not in self._instances:
@@ -203,11 +206,6 @@ class Theory:
                     fact = a.implies(there, self.resolve(invariant.formula))
                     self._instances[key] = at(fact), tuple(map(at, loop.head))
                 yield self._instances[key]
-
-
-def _looks_back(values: dict[Term, Term], loop: Loop) -> bool:
-    """Facts that join two iterations of an outer loop would call each other for ever."""
-    return any(a.monomials(values[index]).get(ONE, 0) >= 1 for index in loop.entry.indices)
 
 
 def _nests(application: Term) -> bool:

@@ -261,11 +261,12 @@ def gap_pairs(qs: list[float], t: float = 0.0, c: int = 1, epsilon: float = 1.0)
 
 
 @IDEAL
-def gap_by_max(qs: list[float], t: float = 0.0, c: int = 1, epsilon: float = 1.0):
+def gap_counting_down(qs: list[float], t: float = 0.0, c: int = 1, epsilon: float = 1.0):
     bar, out, left = dp.laplace(t, 2 / epsilon), [], c
     for q in qs:
-        out.append(max(dp.laplace(q, 4 * c / epsilon) - bar, 0.0))
-        left -= out[-1] > 0
+        gap = dp.laplace(q, 4 * c / epsilon) - bar
+        out.append(gap if gap > 0 else None)
+        left -= out[-1] is not None
         if left == 0:
             break
     return out

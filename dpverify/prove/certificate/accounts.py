@@ -12,6 +12,7 @@ from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.rewriting import on_leaves, substitute
 from dpverify.prove.logic.terms import ONE, ZERO, Sort, Term, memo
+from dpverify.prove.model.ancestry import is_fixed
 from dpverify.prove.model.trace import Draw, Given, Loop, Place, State
 
 
@@ -90,7 +91,10 @@ class Account:
         def scaled(size: Term) -> Term:
             return quotient(a.mul(size, self.scale), charge.scale)
 
-        first, *second = (on_leaves(scaled, size) for size in self.sizes[charge])
+        first, *second = (
+            scaled(size) if is_fixed(scaled(size)) else on_leaves(scaled, size)
+            for size in self.sizes[charge]
+        )
         if second == [first]:
             weight = on_leaves(lambda x: a.mul(x, x), first)
         else:

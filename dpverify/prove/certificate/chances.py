@@ -8,7 +8,7 @@ from dpverify.api.distributions import Distribution
 from dpverify.prove.coupling import View
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
-from dpverify.prove.logic.rewriting import decide, replace
+from dpverify.prove.logic.rewriting import decide, first_condition, replace
 from dpverify.prove.logic.terms import ZERO, Op, Sort, Term, number, subterms
 from dpverify.prove.model.trace import Draw
 
@@ -51,7 +51,12 @@ def _mean(value: Term, draw: Draw) -> Term:
 def _integral(value: Term, x: Term, start: Term, stop: Term) -> Term:
     """The sum, or for a real `x` the integral, of a step function over `start <= x < stop`."""
     tests = [t for t in subterms([value]) if t.op in (Op.AT_MOST_ZERO, Op.IS_ZERO)]
+    tests = [test for test in tests if x in test.applications]
     for test in tests:
+        if (choice := first_condition(test.args[0])) is not None and _is_inside_choice(x, test):
+            sides = (a.compare(test.op, decide(test.args[0], choice, side)) for side in (True, False))
+            return _integral(replace(value, {test: a.ite(choice, *sides)}), x, start, stop)
+    for test in sorted(tests, key=lambda test: test.op is not Op.IS_ZERO):
         slope = a.monomials(test.args[0]).get(x, 0)
         edge = a.sub(x, a.times(test.args[0], 1 / Fraction(slope or 1)))
         if not slope or x in edge.applications:
@@ -68,10 +73,10 @@ def _integral(value: Term, x: Term, start: Term, stop: Term) -> Term:
             edge = a.plus(a.floor(edge), 1) if slope > 0 else a.neg(a.floor(a.neg(edge)))
         middle = a.maximum(start, a.minimum(edge, stop))
         return a.add(_integral(below, x, start, middle), _integral(above, x, middle, stop))
-    for part in subterms(test.args[0] for test in tests):
-        if part.op is Op.ITE and x in part.applications and x not in part.args[0].applications:
-            sides = (decide(value, part.args[0], holds) for holds in (True, False))
-            return a.ite(part.args[0], *(_integral(side, x, start, stop) for side in sides))
     if x in value.applications:
         raise NoFormula
     return a.mul(value, a.sub(stop, start))
+
+
+def _is_inside_choice(x: Term, test: Term) -> bool:
+    return any(part.op is Op.ITE and x in part.applications for part in a.monomials(test.args[0]))

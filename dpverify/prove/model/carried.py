@@ -48,7 +48,7 @@ class Frame:
 
 class Carried:
     def __init__(self, name: str, initial: Value, frame: Frame) -> None:
-        self.name = name.partition("#")[0]
+        self.name = name.partition("#")[0] or "partial"
         self.initial = self.value = initial
         self._frame = frame
         self._shape: Value = ()  # none as long as the variable has never changed
@@ -67,9 +67,8 @@ class Carried:
     def _leaf(self, path: Path, binders: tuple[Term, ...], sort: Sort) -> Term:
         own = self._frame.binders[: len(binders)]
         if path in self._unknown:
-            state = self._states[path] = State(self.name, self._unknown[path], self._loop, own)
-            if path[-1] == "length":
-                state.name = f"len({self.name})"
+            name = f"len({self.name})" if path[-1] == "length" else self.name
+            state = self._states[path] = State(name, self._unknown[path], self._loop, own)
             term = state.term
         else:
             term = self._guess(path, self._done) if path in self._steps else _blank(sort)

@@ -7,7 +7,7 @@ from enum import Enum
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Term, symbols_in
-from dpverify.prove.model.constants import special, symbolic
+from dpverify.prove.model.constants import symbolic
 from dpverify.prove.model.numbers import is_number
 from dpverify.prove.model.run import Run
 from dpverify.prove.model.texts import plain_kind
@@ -22,6 +22,7 @@ from dpverify.prove.model.values import (
     Variant,
     boolean,
     just,
+    special,
 )
 
 

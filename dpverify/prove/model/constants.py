@@ -94,13 +94,6 @@ def mapping(keys: Sequence, values: Sequence) -> Value:
     return just(Node(dict, (), (just(keys), just(values))))
 
 
-def special(variant: Variant) -> float | None:
-    """The infinity or NaN that a variant is, if it is one."""
-    if isinstance(variant.key, Constant) and type(variant.key.value) is float:
-        return variant.key.value
-    return None
-
-
 def text_of(run: Run, variant: Variant) -> str | bytes | None:
     if isinstance(variant, Node) and isinstance(variant.key, Text) and variant.term.op is Op.NUMBER:
         return next((text for text, code in run.codes.items() if code == variant.term.data), None)

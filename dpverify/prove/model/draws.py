@@ -7,7 +7,7 @@ from dpverify.lang import ir
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import on_leaves
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, number, variable
-from dpverify.prove.model.constants import NONE, special
+from dpverify.prove.model.constants import NONE
 from dpverify.prove.model.integers import whole
 from dpverify.prove.model.run import Run
 from dpverify.prove.model.trace import Draw, Loop
@@ -22,6 +22,7 @@ from dpverify.prove.model.values import (
     just,
     number_in,
     numeric,
+    special,
     tabulate,
     transform,
 )

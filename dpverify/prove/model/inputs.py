@@ -167,7 +167,9 @@ class Inputs:
 
     def _leaf(self, exists: Term, other: Callable[[Term, Term], Term] | None) -> Leaf:
         def leaf(sort: Sort, position: tuple[Term, ...], holds: Callable[[Term], Term]) -> Term:
-            made = [Given(self.name + mark, sort, position) for mark in ("", "'")[: 2 if other else 1]]
+            made = [
+                Given(self.name + mark, sort, position) for mark in ("", "'")[: 2 if other else 1]
+            ]
             for symbol in made:
                 symbol.state(a.implies(exists, holds(symbol.term)))
             made[0].other = other(made[0].term, made[1].term) if other else None

@@ -199,7 +199,11 @@ def _after(
         leaves = a.implies(a.lt(loop.last, loop.count), a.not_(loop.at(loop.last)(loop.continues)))
         last.state(a.and_(a.le(loop.last, a.maximum(loop.count, ZERO)), leaves))
         last.state(a.implies(a.within(index, loop.last), loop.continues), index)
-        plain = [x for x in a.conjuncts(loop.continues) if not any(isinstance(s, Computed) for s in symbols_in(x.mask))]
+        plain = [
+            x
+            for x in a.conjuncts(loop.continues)
+            if not any(isinstance(s, Computed) for s in symbols_in(x.mask))
+        ]
         last.state(a.implies(a.lt(ZERO, loop.last), loop.at(a.plus(loop.last, -1))(a.and_(*plain))))
         if limit is not None:
             last.state(a.le(loop.last, limit))

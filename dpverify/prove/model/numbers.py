@@ -12,7 +12,7 @@ from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Op, Sort, Term, number
 from dpverify.prove.model import integers
-from dpverify.prove.model.constants import special, symbolic
+from dpverify.prove.model.constants import symbolic
 from dpverify.prove.model.run import Run
 from dpverify.prove.model.values import (
     NUMBER,
@@ -23,6 +23,7 @@ from dpverify.prove.model.values import (
     just,
     numeric,
     select,
+    special,
 )
 
 MAX_EXPONENT = 8

@@ -112,7 +112,7 @@ def _any(name: str, kind: Kind, position: tuple[Term, ...]) -> Value | None:
 
     def unknown(sort: Sort, text: str = name, sign: Sign = Sign.UNKNOWN) -> Term:
         symbol = Given(text, sort, position, sign)
-        symbol.public = True
+        symbol.public, symbol.is_length = True, text.startswith("len(")
         return symbol.term
 
     def each(parts: list[tuple[str, Kind]]) -> tuple[Value, ...] | None:

@@ -10,10 +10,10 @@ from itertools import count, product
 from dpverify.position import Position
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.solver import Solver
-from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sign, Sort, Term, symbols_in, variable
+from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sign, Sort, Term, variable
 from dpverify.prove.model.ancestry import is_parametric
 from dpverify.prove.model.trace import Choice, Given, Hazard, Loop, Observation, Place, Trace
-from dpverify.prove.model.values import Layout, Node, Value, Variant, just, select
+from dpverify.prove.model.values import Layout, Node, Value, Variant, just, select, special
 from dpverify.prove.theory import Theory
 
 Environment = dict[str, Value]
@@ -166,7 +166,8 @@ class Run:
         """Each combination of variants, to be dealt with while its guard is in force."""
         for combination in product(*values):
             guard = self.simplify(a.and_(*(guard for guard, _ in combination)))
-            if guard is not FALSE:
+            is_special = any(special(variant) is not None for _, variant in combination)
+            if guard is not FALSE and (guard is TRUE or not is_special or self.possible(guard)):
                 with self.case(guard):
                     yield guard, tuple(variant for _, variant in combination)
 

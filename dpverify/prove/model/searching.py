@@ -8,7 +8,6 @@ from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute, substitution
 from dpverify.prove.logic.terms import ZERO, Op, Term, number, variable
 from dpverify.prove.model.comparisons import less, same_item
-from dpverify.prove.model.constants import special
 from dpverify.prove.model.run import Run
 from dpverify.prove.model.trace import Loop, Norm, Ranking
 from dpverify.prove.model.values import (
@@ -18,6 +17,7 @@ from dpverify.prove.model.values import (
     leaves,
     number_in,
     numeric,
+    special,
     tabulate,
 )
 

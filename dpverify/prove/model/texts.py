@@ -5,9 +5,19 @@ from __future__ import annotations
 from dpverify.lang.ir import Pure
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Op, Sort, Term, number
-from dpverify.prove.model.constants import special, symbolic, text_of
+from dpverify.prove.model.constants import symbolic, text_of
 from dpverify.prove.model.run import Run
-from dpverify.prove.model.values import NUMBER, Node, Text, Value, Variant, boolean, just, numeric
+from dpverify.prove.model.values import (
+    NUMBER,
+    Node,
+    Text,
+    Value,
+    Variant,
+    boolean,
+    just,
+    numeric,
+    special,
+)
 
 _HASHED = {"digest": "bytes", "hex": "str"}  # the plain kind that each also is; neither is empty
 

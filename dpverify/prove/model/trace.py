@@ -123,7 +123,7 @@ class Given(Quantity):
 
     other: Term | None = None  # what the neighbour has in its place, if it is private
     public = False  # whether a cost may depend on it; its name is then Python that gives it
-    is_length = False  # of a private list
+    is_length = False  # of a list
 
 
 class Computed(Quantity):

@@ -209,3 +209,10 @@ def leaves(value: Value, guard: Term = TRUE) -> Iterator[tuple[Term, Term]]:
             parts = (variant.element,)
         for part in parts:
             yield from leaves(part, inside)
+
+
+def special(variant: Variant) -> float | None:
+    """The infinity or NaN that a variant is, if it is one."""
+    if isinstance(variant.key, Constant) and type(variant.key.value) is float:
+        return variant.key.value
+    return None

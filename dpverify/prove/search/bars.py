@@ -9,8 +9,9 @@ from dpverify.prove.coupling import move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.rewriting import cases
-from dpverify.prove.logic.terms import Term, number
+from dpverify.prove.logic.terms import ZERO, Term, number
 from dpverify.prove.model.trace import Draw, Observation, State
+from dpverify.prove.search.candidates import about
 from dpverify.prove.search.shifts import Proposal, is_noise, moving, noises_in, slope
 from dpverify.prove.search.supremum import largest, supremum_by_direction
 from dpverify.prove.theory import Theory
@@ -63,7 +64,23 @@ def bar_proposals(theory: Theory) -> Iterator[Iterator[Proposal]]:
         groups = [g for g in groups if g not in joined] + [[x for g in joined for x in g] + [test]]
     for group in groups:
         sides = (group[0].sign, -group[0].sign)
-        yield (found for side in sides if (found := _proposal(theory, group, side)))
+        plain = (found for side in sides if (found := _proposal(theory, group, side)))
+        yield _with_variants(plain, group)
+
+
+def _with_variants(proposals: Iterator[Proposal], tests: list[_Test]) -> Iterator[Proposal]:
+    """A bar that is drawn again need not move if nothing is compared with it afterwards."""
+    seen, bar = tests[0].seen, tests[0].bar
+    loop = seen.place.loop
+    for proposal in proposals:
+        again = [draw for draw in tests[0].sources if draw.place.loop is loop]
+        if loop and again and isinstance(state := bar.data, State) and state.loop is loop:
+            is_used = a.not_(a.eq(seen.term, ZERO))
+            step, later = proposal.shifts[again[0]], loop.at(a.plus(loop.index, 1))(is_used)
+            shifts = {draw: a.ite(later, step, move(draw.centre)) for draw in again}
+            hint = about(state, a.implies(is_used, a.eq(move(bar), step)))
+            yield proposal | Proposal(shifts, (hint,))
+        yield proposal
 
 
 def _proposal(theory: Theory, tests: list[_Test], side: int) -> Proposal | None:

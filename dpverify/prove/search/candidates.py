@@ -4,15 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 
 from dpverify.prove.coupling import Invariant, move, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import cases
 from dpverify.prove.logic.terms import ZERO, Op, Sort, Term, subterms
-from dpverify.prove.model.ancestry import original, variables_in
+from dpverify.prove.model.ancestry import variables_in
 from dpverify.prove.model.trace import Loop, State, Trace
 from dpverify.prove.search.folds import fold_invariants, running_folds
-from dpverify.prove.search.potentials import at_pivots, by_counters, growth, next_head
+from dpverify.prove.search.potentials import (
+    at_pivots,
+    at_start,
+    by_counters,
+    by_index,
+    growth,
+    next_head,
+)
 from dpverify.prove.search.supremum import largest, magnitude
 from dpverify.prove.theory import Theory
 
@@ -35,7 +43,7 @@ def of_one_run(trace: Trace, loop: Loop) -> Iterator[Invariant]:
         yield from (about(state, bound) for bound in (a.le(first, x), a.le(x, first)))
         if state.sort is Sort.INT:
             yield about(state, a.le(x, a.add(first, loop.index)))
-            yield about(state, a.le(ZERO, x))
+        yield about(state, a.le(ZERO, x) if state.sort is Sort.INT else a.lt(ZERO, x))
         if state.is_scalar:
             steps = [step for step in _steps(state) if _is_fixed(step, loop)]
             yield from (about(state, bound) for bound in _by_tests(loop, x, first, steps, tests))
@@ -65,7 +73,7 @@ def _is_fixed(term: Term, loop: Loop) -> bool:
 def _by_tests(
     loop: Loop, x: Term, first: Term, steps: list[Term], tests: list[Term]
 ) -> Iterator[Term]:
-    found = {}
+    found: dict[Term, None] = {}
     for test in tests:
         parts = (
             a.monomials((test.args[0] if test.op is Op.NOT else test).args[0]) if test.mask else {}
@@ -82,52 +90,45 @@ def _by_tests(
         yield from (a.or_(bound, a.eq(x, first)) for bound in bounds)
 
 
-def _unshared(theory: Theory, loop: Loop) -> list[State]:
-    return [state for state in _numbers(loop) if state not in theory.coupling.shared]
-
-
-def plain_relations(theory: Theory, loop: Loop) -> Iterator[Invariant]:
-    """A number that differs keeps its distance, or its side."""
-    for state in _unshared(theory, loop):
-        distance = move(state.term)
-        yield keeps_distance(state)
-        for direction in theory.trace.directions:
-            for side in direction, a.not_(direction):
-                yield about(state, a.implies(side, a.le(ZERO, distance)))
-                yield about(state, a.implies(side, a.le(distance, ZERO)))
-    for invariant in theory.invariants:
-        [subject, *_] = invariant.subjects
-        is_own = invariant.loop is loop and subject not in theory.coupling.shared
-        if is_own and all(original(x.data) is x.data for x in invariant.formula.applications):
-            yield Invariant(loop, twin(invariant.formula), invariant.subjects, invariant.anywhere)
+def plain_relations(theory: Theory, state: State) -> Iterator[Invariant]:
+    """A number that differs keeps its distance, or its side, and the bounds of the first run."""
+    distance = move(state.term)
+    yield keeps_distance(state)
+    for direction in theory.trace.directions:
+        for side in direction, a.not_(direction):
+            yield about(state, a.implies(side, a.le(ZERO, distance)))
+            yield about(state, a.implies(side, a.le(distance, ZERO)))
+    for x in theory.invariants:
+        if x.subjects == (state,) and not x.formula.mask & state.twin.bit:
+            yield Invariant(x.loop, twin(x.formula), x.subjects, x.anywhere)
 
 
 def keeps_distance(state: State) -> Invariant:
     return about(state, a.eq(move(state.term), move(state.first)))
 
 
-def distance_bounds(theory: Theory, loop: Loop, state: State) -> Iterator[Invariant]:
+def distance_bounds(theory: Theory, state: State) -> Iterator[Invariant]:
     """How far the two runs' values of a number can drift apart."""
-    distance, start = move(state.term), move(state.first)
-    guarded = a.ite(state.matters, distance, ZERO)
-    drift = a.sub(guarded, loop.at(ZERO)(guarded))
-    step = growth(theory, loop, guarded)
-    if (up := at_pivots(theory, loop, step)) is not None:
-        if (down := at_pivots(theory, loop, a.neg(step))) is not None:
-            yield Invariant(loop, a.and_(a.le(drift, up), a.le(a.neg(drift), down)), (state,))
-            return
-    size = a.absolute(guarded)
-    drift, step = a.sub(size, loop.at(ZERO)(size)), growth(theory, loop, size)
-    if (few := at_pivots(theory, loop, step)) is not None:
-        yield Invariant(loop, a.le(drift, few), (state,))
+    loop, distance = state.loop, a.ite(state.matters, move(state.term), ZERO)
+
+    def bounded(term: Term, added: Term) -> Invariant:
+        return Invariant(loop, a.le(term, a.add(at_start(loop, term), added)), (state,))
+
+    step = growth(theory, loop, distance)
+    up = at_pivots(theory, loop, step)
+    down = None if up is None else at_pivots(theory, loop, a.neg(step))
+    if up is not None and down is not None:
+        yield from (bounded(distance, up), bounded(a.neg(distance), down))
         return
-    yield from (Invariant(loop, a.le(drift, x), (state,)) for x in by_counters(theory, loop, step))
-    settled = a.and_(loop.completes, state.next_matters, a.eq(guarded, ZERO))
+    size = a.absolute(distance)
+    step = growth(theory, loop, size)
+    if (few := at_pivots(theory, loop, step)) is not None:
+        yield bounded(size, few)
+        return
+    for added in chain(by_counters(theory, loop, step), by_index(theory, loop, step)):
+        yield bounded(size, added)
+    settled = a.and_(loop.completes, state.next_matters, a.eq(distance, ZERO))
     jump = magnitude(theory, move(state.next), settled, next_head(loop))
-    first = magnitude(theory, start, a.and_(loop.entry.reach, state.first_matters))
+    first = magnitude(theory, move(state.first), a.and_(loop.entry.reach, state.first_matters))
     if (most := largest(theory, [jump, first])) is not None:
-        yield about(state, a.le(a.absolute(distance), most))
-
-
-def drifting(theory: Theory, loop: Loop) -> list[State]:
-    return [x for x in _unshared(theory, loop) if keeps_distance(x) not in theory.invariants]
+        yield Invariant(loop, a.le(size, most), (state,))

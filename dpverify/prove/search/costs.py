@@ -13,9 +13,16 @@ from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.terms import ONE, ZERO, Op, Sort, Term
 from dpverify.prove.model.ancestry import has_length, is_public
-from dpverify.prove.model.trace import Loop, State
+from dpverify.prove.model.trace import Loop, Observation, State
 from dpverify.prove.search.houdini import strengthened
-from dpverify.prove.search.potentials import at_pivots, by_counters, growth
+from dpverify.prove.search.potentials import (
+    at_pivots,
+    at_start,
+    by_counters,
+    by_index,
+    growth,
+    next_head,
+)
 from dpverify.prove.search.supremum import largest, magnitude, supremum
 from dpverify.prove.theory import Theory
 
@@ -47,7 +54,9 @@ class Costs:
         self._found: dict[tuple[tuple[Charge, ...], int], Bounded | None] = {}
 
     def is_free(self, charge: Charge) -> bool:
-        return not (isinstance(charge.source, View) and charge.source.ratios) and self._covers(charge, ZERO)
+        return not (isinstance(charge.source, View) and charge.source.ratios) and self._covers(
+            charge, ZERO
+        )
 
     def _covers(self, charge: Charge, size: Term) -> bool:
         return all(self._theory.proves(duty.formula) for duty in covered(charge, (size,)))
@@ -55,20 +64,24 @@ class Costs:
     def most(self, charge: Charge) -> Term | None:
         """The largest that its amount can be."""
         if charge not in self._most:
-            theory = self._theory
-            if isinstance(charge.source, View):
-                found = largest(theory, [a.log(ratio) for _, ratio in charge.source.ratios])
-            else:
-                found = magnitude(theory, charge.amount, a.and_(charge.is_due, charge.place.reach))
-            found = found if charge.distribution is None else largest(theory, [found, ZERO])
-            # What the author took the sensitivity to be may be a bound that we have not found.
-            hint = _without_number(a.mul(charge.scale, self._epsilon))
-            if hint.mask and not hint.mask & self._epsilon.mask and is_public(hint):
-                is_looser = found is not None and theory.proves(a.le(found, hint))
-                is_looser = is_looser and found is not None and not theory.proves(a.le(hint, found))
-                found = hint if not is_looser and self._covers(charge, hint) else found
-            self._most[charge] = found
+            self._most[charge] = self._largest_amount(charge)
         return self._most[charge]
+
+    def _largest_amount(self, charge: Charge) -> Term | None:
+        theory, due = self._theory, a.and_(charge.is_due, charge.place.reach)
+        if isinstance(charge.source, View):
+            return largest(theory, [a.log(ratio) for _, ratio in charge.source.ratios])
+        found = largest(theory, [magnitude(theory, charge.amount, due), ZERO])
+        # What the author took the sensitivity to be may be a bound that we have not found.
+        hint = _without_number(a.mul(charge.scale, self._epsilon))
+        if not hint.mask or hint.mask & self._epsilon.mask:
+            return found
+        if found is None or not is_public(hint):
+            hints = (x for x in (hint, a.times(hint, 2)) if self._covers(charge, x))
+            return next(hints, None) if found is None else found
+        is_above = theory.proves(a.implies(due, a.le(found, hint)))
+        is_looser = is_above and not theory.proves(a.le(hint, found))
+        return hint if not is_looser and self._covers(charge, hint) else found
 
     def bounded(self, charges: tuple[Charge, ...], power: int) -> Bounded | None:
         """The first bound found that is free of the input's length, or else the first found."""
@@ -91,17 +104,21 @@ class Costs:
         most = {charge: size for charge in charges if (size := self.most(charge)) is not None}
         is_steady = is_public(first.scale) and theory.proves(a.lt(ZERO, first.scale))
         scale = first.scale if is_steady else ONE
-        if len(charges) == 1 and first.place.loop is None and most and is_steady:
+        if len(charges) == 1 and first.place.loop is None and most:
             yield {first: (most[first],) * power}, scale
             return
-        exact: Sizes = {charge: (_size(theory, charge),) * power for charge in charges}
+        exact: Sizes = {charge: (_size(charge),) * power for charge in charges}
         is_linear = all(quotient(scale, charge.scale).op is Op.NUMBER for charge in charges)
         if power == 1 and is_linear:
             yield exact, scale
         if len(most) < len(charges):
             return
         coarse: Sizes = {c: (a.ite(a.eq(c.amount, ZERO), ZERO, most[c]),) * power for c in charges}
-        if is_steady and most[first] is not ZERO and (power == 2 or most[first].op is not Op.NUMBER):
+        if (
+            is_steady
+            and most[first] is not ZERO
+            and (power == 2 or most[first].op is not Op.NUMBER)
+        ):
             is_positive = theory.proves(a.lt(ZERO, most[first]))
             yield coarse, quotient(scale, most[first]) if is_positive else scale
         if power == 2 and len(charges) == 1 and first.place.loop:
@@ -123,13 +140,13 @@ class Costs:
     def _summed(self, account: Account) -> Bounded | None:
         theory = self._theory
         for loop, total in account.sums.items():
-            guesses = [a.le(total.term, x) for x in _potentials(theory, loop, total)]
-            theory = strengthened(theory, (Invariant(loop, x, (total,)) for x in guesses))
-        if not account.sums and len(account.sizes) == 1:
-            [(charge, sizes)] = account.sizes.items()
-            if all(map(is_public, sizes)) and is_public(charge.scale):
-                return Bounded(account, account.weight(charge), ())
-        bound = supremum(theory, account.total)
+            for potentials in _potentials, _caps:
+                guesses = [a.le(total.term, x) for x in potentials(theory, loop, total)]
+                theory = strengthened(theory, (Invariant(loop, x, (total,)) for x in guesses))
+        [first, *others] = account.sizes
+        if not account.sums and not others and is_public(weight := account.weight(first)):
+            return Bounded(account, weight, ())
+        bound = supremum(theory, account.total, liked=first.scale.mask | self._epsilon.mask)
         added = theory.invariants[len(self._theory.invariants) :]
         return None if bound is None else Bounded(account, bound, added)
 
@@ -139,9 +156,8 @@ def _without_number(term: Term) -> Term:
     return a.times(term, 1 / Fraction(next(iter(sizes), 1)))
 
 
-def _size(theory: Theory, charge: Charge) -> Term:
-    amount = theory.resolve(charge.amount)
-    return amount if charge.distribution is None else a.absolute(amount)
+def _size(charge: Charge) -> Term:
+    return charge.amount if charge.distribution is None else a.absolute(charge.amount)
 
 
 def _potentials(theory: Theory, loop: Loop, total: State) -> Iterator[Term]:
@@ -151,11 +167,22 @@ def _potentials(theory: Theory, loop: Loop, total: State) -> Iterator[Term]:
         return
     # A distance that a variable carries now may be paid for in a later iteration.
     for state in loop.states:
-        if state.sort is not Sort.BOOL and state.is_scalar and state not in theory.coupling.shared:
-            if theory.resolve(added).mask & state.twin.bit:
-                owed = a.absolute(move(state.term))
-                amortised = a.add(added, growth(theory, loop, owed))
-                few = at_pivots(theory, loop, amortised)
-                for paid in by_counters(theory, loop, amortised) if few is None else [few]:
-                    yield a.add(a.sub(paid, owed), loop.at(ZERO)(owed))
+        is_number = state.sort is not Sort.BOOL and state.is_scalar
+        if is_number and theory.resolve(added).mask & state.twin.bit:
+            owed = a.absolute(move(state.term))
+            amortised = a.add(added, growth(theory, loop, owed))
+            few = at_pivots(theory, loop, amortised)
+            for paid in by_counters(theory, loop, amortised) if few is None else [few]:
+                yield a.add(a.sub(paid, owed), at_start(loop, owed))
     yield from by_counters(theory, loop, added)
+    yield from by_index(theory, loop, added)
+
+
+def _caps(theory: Theory, loop: Loop, total: State) -> Iterator[Term]:
+    """Where a charge depends on the next iteration, the last growth of a counter can be free."""
+    later = a.plus(loop.index, 1)
+    if any(later in x.args for x in total.next.applications if isinstance(x.data, Observation)):
+        adds = a.and_(loop.completes, a.lt(total.term, total.next))
+        cap = supremum(theory, total.next, adds, next_head(loop), liked=-1)
+        if (cap := largest(theory, [cap, ZERO])) is not None:
+            yield cap

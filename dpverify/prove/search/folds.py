@@ -1,4 +1,4 @@
-"""A count that each iteration takes afresh from a growing list, such as `sum(out)`, is a counter."""
+"""A count taken afresh from a growing list in each iteration, as `sum(out)` is, is a counter."""
 
 from __future__ import annotations
 
@@ -29,10 +29,8 @@ def running_folds(trace: Trace, loop: Loop) -> list[Term]:
 
 
 def fold_invariants(trace: Trace, loop: Loop) -> Iterator[Invariant]:
-    """Over the items that both see, a fold gives what it gave in the iteration before."""
-    back = loop.at(a.plus(loop.index, -1))
+    """Over the items that both see, the next iteration's fold gives what this one's does."""
     for state in _folds(trace, loop):
-        inner = state.loop
-        known = a.and_(a.le(ONE, loop.index), a.le(inner.index, back(inner.count)))
-        same = a.eq(state.term, back(state.term))
-        yield Invariant(inner, a.implies(known, same), (state,), anywhere=True)
+        inner, later = state.loop, loop.at(a.plus(loop.index, 1))(state.term)
+        same = a.implies(a.le(inner.index, inner.count), a.eq(later, state.term))
+        yield Invariant(inner, same, (state,), anywhere=True)

@@ -72,7 +72,9 @@ class _Odds:
         for holds in (True, False):
             narrower = a.and_(case, condition if holds else a.not_(condition))
             # A long condition, such as a bit of a hash, is slow to test and seldom impossible.
-            if narrower is not FALSE and (len(condition.applications) > LONG or self._possible(narrower)):
+            if narrower is not FALSE and (
+                len(condition.applications) > LONG or self._possible(narrower)
+            ):
                 yield from self.split(narrower, [decide(x, condition, holds) for x in terms], kept)
 
     def ratios(self, case: Term, p: Term, q: Term) -> list[Term]:

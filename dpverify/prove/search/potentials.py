@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dpverify.prove.coupling import twin
 from dpverify.prove.logic import algebra as a
+from dpverify.prove.logic.rewriting import replace
 from dpverify.prove.logic.terms import ZERO, Op, Sort, Term, subterms
 from dpverify.prove.model.ancestry import is_public, variables_in
-from dpverify.prove.model.trace import Loop, Time
+from dpverify.prove.model.trace import Choice, Loop, Time
 from dpverify.prove.search.folds import running_folds
 from dpverify.prove.search.supremum import least_rate, supremum
 from dpverify.prove.theory import Theory
@@ -47,14 +49,22 @@ def at_pivots(theory: Theory, loop: Loop, added: Term) -> Term | None:
 
 
 def _pivots(loop: Loop, formulas: list[Term]) -> list[Term]:
-    """What the index is compared with."""
-    found, index = {}, loop.index
+    """What the index is compared with, and where other loops stop."""
+    found, index = [], loop.index
     for term in subterms(formula for formula in formulas if formula.mask & index.mask):
         if term.op is Op.IS_ZERO and abs(slope := a.monomials(term.args[0]).get(index, 0)) == 1:
-            pivot = a.sub(index, a.times(term.args[0], slope))
-            if pivot.sort is Sort.INT and variables_in(pivot) <= set(loop.entry.indices):
-                found[pivot] = None
-    return list(found)[:MAX_PIVOTS]
+            found.append(a.sub(index, a.times(term.args[0], slope)))
+        elif term.op is Op.APPLY and isinstance(term.data, Choice):
+            found.append(term)
+    outer = set(loop.entry.indices)
+    usable = (x for x in dict.fromkeys(found) if x.sort is Sort.INT and variables_in(x) <= outer)
+    return list(usable)[:MAX_PIVOTS]
+
+
+def at_start(loop: Loop, term: Term) -> Term:
+    firsts = {state.term: state.first for state in loop.states}
+    firsts |= {twin(x): twin(first) for x, first in firsts.items()}
+    return loop.at(ZERO)(replace(term, firsts))
 
 
 def by_counters(theory: Theory, loop: Loop, added: Term) -> Iterator[Term]:
@@ -64,23 +74,23 @@ def by_counters(theory: Theory, loop: Loop, added: Term) -> Iterator[Term]:
         for sign in (1, -1) if step is None else (1,):
             unit = a.times(growth(theory, loop, counter), sign) if step is None else step
             if rate := least_rate(theory, added, unit, loop.completes, now):
-                yield a.times(a.sub(counter, loop.at(ZERO)(counter)), rate * sign)
+                yield a.times(a.sub(counter, at_start(loop, counter)), rate * sign)
                 break
-    most = supremum(theory, added, loop.completes, now)
-    if most is not None:
+
+
+def by_index(theory: Theory, loop: Loop, added: Term) -> Iterator[Term]:
+    if (most := supremum(theory, added, loop.completes, next_head(loop))) is not None:
         yield a.mul(most, loop.index)
 
 
 def _counters(theory: Theory, loop: Loop) -> Iterator[tuple[Term, Term | None]]:
     """Each with its growth in one iteration, unless that follows from the loop."""
-    steps = set()
+    by_step = {}
     for state in loop.states:
-        if state.sort is not Sort.BOOL and state.is_scalar and state in theory.coupling.shared:
-            if (step := a.sub(state.next, state.term)) not in steps and not _resets(
-                state.term, step
-            ):
-                steps.add(step)
-                yield state.term, None
+        if state.is_scalar and state in theory.coupling.shared:
+            now, later = (a.indicator(x) if x.sort is Sort.BOOL else x for x in (state.term, state.next))
+            by_step[a.sub(later, now)] = now
+    yield from ((counter, None) for counter in by_step.values())
     yield from ((fold, None) for fold in running_folds(theory.trace, loop))
     for norm in theory.trace.norms:
         if norm.size.variables[:-1] == loop.entry.indices[: len(norm.size.variables) - 1]:
@@ -91,7 +101,3 @@ def _counters(theory: Theory, loop: Loop) -> Iterator[tuple[Term, Term | None]]:
         for state in other.states if other.entry.loop is None and other is not loop else ():
             if state.sort is not Sort.BOOL and state.is_scalar and is_public(state(other.last)):
                 yield state(loop.index), other.at(loop.index)(a.sub(state.next, state.term))
-
-
-def _resets(state: Term, step: Term) -> bool:
-    return state in a.monomials(step)

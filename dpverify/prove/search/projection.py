@@ -11,7 +11,7 @@ from fractions import Fraction
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import decide, first_condition
 from dpverify.prove.logic.solver import Model
-from dpverify.prove.logic.terms import ONE, Op, Rational, Sort, Term
+from dpverify.prove.logic.terms import ONE, ZERO, Op, Rational, Sort, Term
 from dpverify.prove.model.ancestry import is_fixed
 
 Row = dict[Term, Rational]  # a sum that is at most 0
@@ -91,11 +91,28 @@ class Region:
         while (x := next((x for x in goal if x is not ONE and not keeps(x)), None)) is not None:
             stops = [row for row in rows if row.get(x, 0) * goal[x] > 0]
             if not stops:
-                return None
-            stop = max(stops, key=lambda r: (self.value(r) / Fraction(abs(r[x])), -len(r)))
+                if (corner := self._corner(x, goal[x], keeps)) is None:
+                    return None
+                goal = _plus(_plus(goal, {x: 1}, -goal[x]), a.monomials(corner), goal[x])
+                continue
+            stop = max(stops, key=lambda r: (Fraction(self.value(r)) / max(r[x], -r[x]), -len(r)))
             rows = [_without(x, row, stop) for row in rows if row is not stop]
             goal = _without(x, goal, stop)
         return goal
+
+    def _corner(self, term: Term, sign: Rational, keeps: Callable[[Term], bool]) -> Term | None:
+        """The most, or the least, that a product can be, from the range of each factor."""
+        if term.op is not Op.PRODUCT or is_fixed(term) or min(term.data) < 0 or sum(term.data) > 3:
+            return None
+        corners = [ONE]
+        for atom, exponent in a.factors(term).items():
+            high, low = (self.highest(x, keeps) for x in (atom, a.neg(atom)))
+            if high is None or low is None:
+                return None
+            ends = [a.combine(high.items()), a.neg(a.combine(low.items()))]
+            ends += [ZERO] * (exponent % 2 == 0)
+            corners = [a.mul(x, a.power(end, exponent)) for x in corners for end in ends]
+        return max(corners, key=lambda x: sign * self.value(a.monomials(x)))
 
 
 def _scaled(row: Row, factor: Rational) -> Row:

@@ -14,7 +14,16 @@ from dpverify.prove.certificate.checker import sharing
 from dpverify.prove.coupling import Coupling, Invariant, twin
 from dpverify.prove.logic.terms import Sort, Term
 from dpverify.prove.model.ancestry import ancestors
-from dpverify.prove.model.trace import Choice, Computed, Draw, Loop, Observation, State, Trace
+from dpverify.prove.model.trace import (
+    Choice,
+    Computed,
+    Draw,
+    Loop,
+    Observation,
+    Ranking,
+    State,
+    Trace,
+)
 from dpverify.prove.model.values import leaves
 from dpverify.prove.search import candidates
 from dpverify.prove.search.houdini import strengthened
@@ -31,8 +40,11 @@ def roots(trace: Trace) -> list[Term]:
 
 def _stage(symbol: Computed) -> Loop | int:
     """The outermost loop that it belongs to, or else its place in the run."""
-    loops = symbol.place.loops or ((symbol.loop,) if isinstance(symbol, State) else ())
-    return loops[0] if loops else symbol.place.order
+    if isinstance(symbol, Choice) and isinstance(symbol.partner, Ranking):
+        symbol = symbol.partner
+    if isinstance(symbol, State | Ranking):
+        return _outermost(symbol.loop)
+    return _outermost(symbol.place.loop) if symbol.place.loop else symbol.place.order
 
 
 def _outermost(loop: Loop) -> Loop:
@@ -53,7 +65,7 @@ def settled(base: Theory, coupling: Coupling, hints: Sequence[Invariant]) -> The
     viewed = {member for view in coupling.views for member in view.members}
     symbols = [
         symbol
-        for symbol in ancestors(roots(trace))
+        for symbol in ancestors([*roots(trace), *coupling.shifts.values()])
         if isinstance(symbol, Computed) and not isinstance(symbol, Observation)
         if symbol not in viewed
         and not (isinstance(symbol, Draw) and symbol.distribution in ADDITIVE)
@@ -61,8 +73,6 @@ def settled(base: Theory, coupling: Coupling, hints: Sequence[Invariant]) -> The
     stages: dict[Loop | int, list[Computed]] = {}
     for symbol in symbols:
         stages.setdefault(_stage(symbol), []).append(symbol)
-    for hint in hints:
-        stages.setdefault(_outermost(hint.loop), [])
     theory = Theory(
         trace, base.solver, replace(coupling, shared=frozenset(symbols)), base.invariants
     )
@@ -77,14 +87,16 @@ def _settled_stage(
 ) -> Theory:
     while True:
         shared = [symbol for symbol in symbols if symbol in theory.coupling.shared]
-        guesses = [x for loop in loops for x in candidates.plain_relations(theory, loop)]
+        apart = [x for x in symbols if isinstance(x, State) and x not in shared and x.sort is not Sort.BOOL]
+        guesses = [x for state in apart for x in candidates.plain_relations(theory, state)]
         hoped = strengthened(theory, [*guesses, *(x for x in hints if x.loop in loops)])
         differing = _first_to_differ(hoped, shared, early=True)
         if not differing:
+            hinted = {x for hint in hints if hint in hoped.invariants for x in hint.subjects}
+            drifting = [x for x in apart if x not in hinted and candidates.keeps_distance(x) not in hoped.invariants]
             for loop in loops:
-                drifting = [x for x in candidates.drifting(hoped, loop) if x in symbols]
-                bounds = [x for s in drifting for x in candidates.distance_bounds(hoped, loop, s)]
-                hoped = strengthened(hoped, bounds)
+                own = [state for state in drifting if state.loop is loop]
+                hoped = strengthened(hoped, [x for s in own for x in candidates.distance_bounds(hoped, s)])
             differing = _first_to_differ(hoped, shared, early=False)
         if not differing:
             return hoped

@@ -2,58 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
+from itertools import count
 
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Rational, Term
+from dpverify.prove.logic.rewriting import decide, first_condition
+from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Rational, Term, subterms
 from dpverify.prove.model.ancestry import has_length, is_fixed, is_parametric, is_public
 from dpverify.prove.model.trace import Time
 from dpverify.prove.search.projection import Region
 from dpverify.prove.theory import Theory
 
 MAX_PIECES = 10
-# Bounds are sought as numbers, then over the parameters, then the lengths, then what public loops give.
-_KEPT: tuple[Callable[[Term], bool], ...] = (
-    lambda atom: not atom.mask,
-    is_fixed,
-    is_parametric,
-    is_public,
-)
 
 
 def supremum(
-    theory: Theory, term: Term, premise: Term = TRUE, now: Time | None = None
+    theory: Theory, term: Term, premise: Term = TRUE, now: Time | None = None, liked: int = 0
 ) -> Term | None:
-    """None if we find no bound. Where the premise cannot hold, 0."""
+    """None if we find no bound; 0 where the premise cannot hold.
+
+    Of several bounds, one over the symbols in `liked` is preferred.
+    """
     term, premise = theory.resolve(term), theory.resolve(premise)
     if is_fixed(term):
         return term
     factor, rest = _public_factor(theory, term)
-    found = _projected(theory, rest, premise, now)
+    found = _projected(theory, rest, premise, now, liked)
     if factor is not ONE and (found is None or has_length(found)):
-        whole = _projected(theory, term, premise, now)
+        whole = _projected(theory, term, premise, now, liked)
         if whole is not None:
             return whole
+    if found is None and (test := first_condition(term)) is not None and _has_product(term):
+        sides = ((decide(term, test, x), test if x else a.not_(test)) for x in (True, False))
+        return largest(theory, (supremum(theory, x, a.and_(premise, y), now) for x, y in sides))
     return None if found is None else a.mul(factor, found)
 
 
-def _projected(theory: Theory, term: Term, premise: Term, now: Time | None) -> Term | None:
+def _has_product(term: Term) -> bool:
+    """Whether a public factor could be taken out of a branch of a short term."""
+    parts = list(subterms([term]))
+    is_short = sum(part.op is Op.ITE for part in parts) <= 3
+    return is_short and any(part.op is Op.PRODUCT and not is_fixed(part) for part in parts)
+
+
+def _projected(
+    theory: Theory, term: Term, premise: Term, now: Time | None, liked: int
+) -> Term | None:
     formulas = [premise, *theory.facts([premise, term], now)]
+    # A number is best. Lengths, and what public loops give, are a last resort.
+    kept: tuple[Callable[[Term], bool], ...] = (
+        lambda atom: not atom.mask,
+        lambda atom: is_fixed(atom) and not atom.mask & ~liked,
+        is_fixed,
+        is_parametric,
+        is_public,
+    )
 
     def above(bounds: list[Term]) -> list[Term]:
         return [*formulas, *(a.lt(bound, term) for bound in bounds)]
 
     pieces: list[Term] = []
+    tries = count()
     while not (answer := theory.solver.ask(above(pieces), quick=True)).impossible:
-        if answer.model is None or len(pieces) == MAX_PIECES:
+        if answer.model is None or next(tries) == MAX_PIECES:
             return None
         region = Region(answer.model, formulas)
-        rows = (region.highest(term, keeps) for keeps in _KEPT)
-        row = next((row for row in rows if row is not None), None)
-        if row is None or (piece := a.combine(row.items())) in pieces:
+        rows = (region.highest(term, keeps) for keeps in kept)
+        if (row := next((row for row in rows if row is not None), None)) is None:
             return None
+        if any(a.le(a.combine(row.items()), piece) is TRUE for piece in pieces):
+            # The model got above the bounds only by getting a product wrong.
+            if (answer := theory.solver.ask(above(pieces))).impossible:
+                break
+            row = answer.model and Region(answer.model, formulas).highest(term, is_parametric)
+            if row is None:
+                return None
+        piece = a.combine(row.items())
         pieces = [x for x in pieces if a.le(x, piece) is not TRUE] + [piece]
     for piece in pieces[:] if len(pieces) > 1 else ():
         others = [other for other in pieces if other is not piece]
@@ -77,7 +103,7 @@ def _public_factor(theory: Theory, term: Term) -> tuple[Term, Term]:
     return ONE, term
 
 
-def largest(theory: Theory, terms: list[Term | None]) -> Term | None:
+def largest(theory: Theory, terms: Iterable[Term | None]) -> Term | None:
     """The maximum of public terms, written without those that are never the largest."""
     best = None
     for term in terms:

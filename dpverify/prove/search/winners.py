@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from dpverify.prove.coupling import Invariant, alike, move, twin
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.rewriting import cases, replace, substitute
+from dpverify.prove.logic.rewriting import Rewriter, cases, replace, substitute
 from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sort, Term, number, subterms
-from dpverify.prove.model.ancestry import unsettled
+from dpverify.prove.model.ancestry import original, unsettled
 from dpverify.prove.model.loops import is_last_set
 from dpverify.prove.model.trace import Choice, Draw, Loop, Observation, State
 from dpverify.prove.search.candidates import about
@@ -42,7 +42,7 @@ def _raising(theory: Theory, bids: list[Bid], paid: str) -> tuple[Proposal, Term
     for _, key, noise, factor in entries:
         draw = noise.data
         free = a.mul(factor, draw.at(noise)(move(draw.centre)))
-        free = a.add(free, move(a.sub(key, a.mul(factor, noise))))
+        free = _as_observed(a.add(free, move(a.sub(key, a.mul(factor, noise)))))
         rises.append(supremum_by_direction(theory, free, draw.at(noise)(draw.place.reach)))
     if (rise := largest(theory, rises)) is None:
         return None
@@ -51,10 +51,19 @@ def _raising(theory: Theory, bids: list[Bid], paid: str) -> tuple[Proposal, Term
     for wins, key, noise, factor in entries:
         draw = noise.data
         here = a.and_(wins, *map(a.eq, draw.variables, noise.args))
-        lifted = moving(key, noise, factor, rise)
+        lifted = _as_observed(moving(key, noise, factor, rise))
         shifts[draw] = a.ite(here, lifted, shifts.get(draw, move(draw.centre)))
         words[draw] = paid, rise if factor.sign else a.neg(rise)
     return Proposal(shifts, (), words), rise
+
+
+def _as_observed(term: Term) -> Term:
+    """Both runs observe the same, so the first run's observation stands for the second's."""
+
+    def first(x: Term) -> Term:
+        return original(x.data)(*x.args) if isinstance(original(x.data), Observation) else x
+
+    return Rewriter(-1, first)(term)
 
 
 def _looks_ahead(term: Term, draw: Draw) -> bool:
@@ -76,7 +85,8 @@ def _of_maximum(theory: Theory, seen: Observation, j: Term, key: Term) -> Iterat
         hints = [
             about(state, formula)
             for state, own, wins in stored
-            for formula in (a.le(move(own), rise), a.implies(wins, a.eq(move(own), rise)))
+            for has_won in (wins, a.and_(wins, a.lt(seen.term, state.loop.index)))
+            for formula in (a.le(move(own), rise), a.implies(has_won, a.eq(move(own), rise)))
         ]
         yield proposal | Proposal({}, tuple(hints))
 

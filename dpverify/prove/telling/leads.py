@@ -93,7 +93,7 @@ def _wishes(problem: Problem, with_inputs: bool) -> Iterator[list[Term]]:
         for _, term in leaves(value):
             mask |= term.mask
     for symbol in symbols_in(mask):
-        if isinstance(symbol, Given) and symbol.name.startswith("len(") and not symbol.variables:
+        if isinstance(symbol, Given) and symbol.is_length and not symbol.variables:
             yield [a.le(symbol.term, number(n)) for n in LENGTHS]
 
 

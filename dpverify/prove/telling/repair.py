@@ -15,10 +15,10 @@ from dpverify.proofs import Repair
 from dpverify.prove.certificate.claims import Claim
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient, reduced
-from dpverify.prove.logic.terms import ZERO, Op, Term, subterms, symbols_in
+from dpverify.prove.logic.terms import ZERO, Op, Term, subterms
 from dpverify.prove.model.ancestry import has_length, is_parametric
 from dpverify.prove.model.problem import Problem
-from dpverify.prove.model.trace import Draw, Given
+from dpverify.prove.model.trace import Draw
 from dpverify.prove.search.attempts import Attempt
 from dpverify.prove.telling.explanation import line_costs
 from dpverify.prove.telling.formulas import formula
