@@ -8,6 +8,7 @@ from scripts.bench_lanes import gallery
 from tests.programs.agreement import assert_agree, outcome, random_functions
 from tests.programs.generator import random_arguments
 from tests.programs.interpreter import interpret
+from tests.programs.sharing import sharing_source
 from tests.programs.sources import define
 
 GALLERY = gallery()
@@ -19,6 +20,13 @@ def test_random_programs(first):
     assert len(accepted) > 120
     for seed, function in accepted:
         assert_agree(function, [random_arguments(3 * seed + n) for n in range(3)], seeds=2)
+
+
+def test_random_programs_that_share_lists():
+    accepted = list(random_functions(range(600), sharing_source))
+    assert 300 < len(accepted) < 570
+    for _, function in accepted:
+        assert_agree(function, [{}])
 
 
 @pytest.mark.parametrize("name", GALLERY)

@@ -37,11 +37,11 @@ def assert_agree(function, cases, seeds=3):
             assert found == expected, f"{found} != {expected} on {arguments}\n{show(program)}"
 
 
-def random_functions(seeds):
+def random_functions(seeds, source=random_source):
     """The seed and the function of each random program that is in the subset."""
     for seed in seeds:
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
-            function = define(random_source(seed))
+            function = define(source(seed))
         try:
             lower(function)
         except OutsideSubset:
