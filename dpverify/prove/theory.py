@@ -142,6 +142,8 @@ class Theory:
                         ground, general = self._definition(application)
                         universals += general
                         add(ground)
+                        if isinstance(symbol := application.data, Quantity) and symbol.mentions:
+                            pending += map(symbol.at(application), symbol.mentions)
                         add(self._invariants_at(application))
             pending.clear()
             for universal in universals if rounds_left else ():

@@ -54,7 +54,9 @@ def _integral(value: Term, x: Term, start: Term, stop: Term) -> Term:
     tests = [test for test in tests if x in test.applications]
     for test in tests:
         if (choice := first_condition(test.args[0])) is not None and _is_inside_choice(x, test):
-            sides = (a.compare(test.op, decide(test.args[0], choice, side)) for side in (True, False))
+            sides = (
+                a.compare(test.op, decide(test.args[0], choice, side)) for side in (True, False)
+            )
             return _integral(replace(value, {test: a.ite(choice, *sides)}), x, start, stop)
     for test in sorted(tests, key=lambda test: test.op is not Op.IS_ZERO):
         slope = a.monomials(test.args[0]).get(x, 0)

@@ -15,10 +15,11 @@ from dpverify.position import Position
 from dpverify.prove.certificate.accounts import Account, Charge, charges
 from dpverify.prove.certificate.chances import chance
 from dpverify.prove.certificate.claims import Cost, at_most
+from dpverify.prove.certificate.splitting import possible_cases
 from dpverify.prove.coupling import Coupling, Invariant, View, alike, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
-from dpverify.prove.logic.rewriting import cases, substitution
+from dpverify.prove.logic.rewriting import substitution
 from dpverify.prove.logic.solver import Solver
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, variable
 from dpverify.prove.model.ancestry import is_random, time_of, unsettled, variables_in
@@ -178,8 +179,9 @@ def _odds(theory: Theory, view: View, backwards: bool) -> Iterator[Duty]:
         here, left = a.and_(left, case), a.and_(left, a.not_(case))
         failure = "the prover cannot bound the odds of this draw"
         yield Duty(a.implies(here, at_most(ONE, ratio)), place.position, failure, place.time)
-        for guard, excess in cases(theory.resolve(a.sub(first, a.mul(ratio, second)))):
-            goal = a.implies(a.and_(here, guard), at_most(excess, ZERO))
+        chances = [theory.resolve(first), theory.resolve(second)]
+        for guard, (p, q) in possible_cases(theory, view, here, chances):
+            goal = a.implies(guard, at_most(p, a.mul(ratio, q)))
             yield Duty(goal, place.position, failure, place.time)
 
 

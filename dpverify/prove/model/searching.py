@@ -9,7 +9,7 @@ from dpverify.prove.logic.rewriting import substitute, substitution
 from dpverify.prove.logic.terms import ZERO, Op, Term, number, variable
 from dpverify.prove.model.comparisons import less, same_item
 from dpverify.prove.model.run import Run
-from dpverify.prove.model.trace import Loop, Norm, Ranking
+from dpverify.prove.model.trace import Choice, Loop, Norm, Ranking
 from dpverify.prove.model.values import (
     Node,
     Sequence,
@@ -131,27 +131,25 @@ def ranking(run: Run, keys: Sequence, largest: bool) -> Sequence:
 
 def observe_prefix(run: Run, prefix: Sequence) -> None:
     """Of the start of a sorted list, the run knows which positions it holds."""
-    for _, term in leaves(prefix.element):
-        for application in term.applications:
-            order = application.data
-            if isinstance(order, Ranking) and application is order(
-                *order.place.indices, prefix.binder
-            ):
-                if all(seen.ranking != (order, prefix.length) for seen in run.trace.observations):
-                    position = order.partner.variables[-1]
-                    chosen = a.and_(
-                        a.within(position, order.loop.count),
-                        a.lt(order.partner.term, prefix.length),
-                    )
-                    run.observe("chosen", chosen, position).ranking = order, prefix.length
-                    _count(run, chosen, position, prefix.length)
+    for application in (x for _, term in leaves(prefix.element) for x in term.applications):
+        order = application.data
+        if not isinstance(order, Ranking) or order.place.loop is not run.loop:
+            continue
+        is_new = all(seen.ranking != (order, prefix.length) for seen in run.trace.observations)
+        if is_new and application is order(*order.place.indices, prefix.binder):
+            rank, position = order.partner, order.partner.variables[-1]
+            chosen = a.and_(a.within(position, order.loop.count), a.lt(rank.term, prefix.length))
+            run.observe("chosen", chosen, position).ranking = order, prefix.length
+            _count(run, rank, chosen, prefix.length)
 
 
-def _count(run: Run, chosen: Term, position: Term, limit: Term) -> None:
+def _count(run: Run, rank: Choice, chosen: Term, limit: Term) -> None:
     """No two positions have one rank, so at most `limit` have a rank below it."""
+    position = rank.variables[-1]
     size, total = run.choice("is chosen", position), run.choice("chosen so far", position)
     size.state(a.eq(size.term, a.indicator(chosen)))
     later = substitute(total.term, position, a.plus(position, 1))
     size.state(a.eq(later, a.add(total.term, size.term)))
     total.state(a.le(total.term, a.maximum(limit, ZERO)))
+    rank.mentions.append(size.term)
     run.trace.norms.append(Norm(size, total, 1))

@@ -109,6 +109,7 @@ class Quantity(Symbol):
         self.variables = variables
         self.term = self(*variables)
         self.clauses: list[Clause] = []
+        self.mentions: list[Term] = []  # other unknowns whose clauses bear on this one
 
     def state(self, formula: Term, *for_all: Term) -> None:
         self.clauses.append(Clause(formula, for_all))

@@ -144,6 +144,8 @@ class Search:
         return best or replace(attempt, unbounded=tuple(due))
 
     def _meets(self, attempt: Attempt) -> bool:
+        if any(has_length(x.cost) for x in attempt.accounts) and self._claim.delta is not ZERO:
+            return False  # the conversion would be slow to fail, and a better coupling may follow
         try:
             return self._claim.is_met(self._base, attempt.cost)
         except Rejected:

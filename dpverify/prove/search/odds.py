@@ -8,17 +8,16 @@ from itertools import product
 
 from dpverify.prove.certificate.chances import chance
 from dpverify.prove.certificate.claims import at_most
+from dpverify.prove.certificate.splitting import possible_cases
 from dpverify.prove.coupling import View, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import over_one_denominator, quotient
-from dpverify.prove.logic.rewriting import decide, first_condition, replace
+from dpverify.prove.logic.rewriting import replace
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, mask_of, variable
 from dpverify.prove.model.ancestry import is_public
 from dpverify.prove.search.supremum import supremum
 from dpverify.prove.theory import Theory
 
-MAX_CASES = 200
-LONG = 20
 MAX_FLAGS = 3
 MAX_UNKNOWNS = 4
 
@@ -39,10 +38,10 @@ def with_odds(theory: Theory, view: View, both_ways: bool) -> View:
     chances = [theory.resolve(x) for first in firsts for x in (first, twin(first))]
     odds = _Odds(theory, view)
     by_ratio: dict[Term, list[Term]] = {}
-    for case, values in odds.split(TRUE, chances, results):
+    for case, values in possible_cases(theory, view, TRUE, chances, results):
         ratios = [ONE]
         for pair in zip(values[::2], values[1::2], strict=True):
-            for guard, (p, q) in odds.split(case, list(pair), 0):
+            for guard, (p, q) in possible_cases(theory, view, case, list(pair)):
                 ratios += odds.ratios(guard, p, q)
                 ratios += odds.ratios(guard, q, p) if both_ways else ()
         for guard, ratio in odds.highest(case, list(dict.fromkeys(ratios))):
@@ -53,29 +52,7 @@ def with_odds(theory: Theory, view: View, both_ways: bool) -> View:
 
 class _Odds:
     def __init__(self, theory: Theory, view: View) -> None:
-        self._theory, self._view, self._cases = theory, view, 0
-
-    def _possible(self, case: Term, quick: bool = True) -> bool:
-        where = a.and_(self._view.applies, case)
-        return not self._theory.ask(where, self._view.place.time, quick).impossible
-
-    def split(self, case: Term, terms: list[Term], kept: int) -> Iterator[tuple[Term, list[Term]]]:
-        """Splits on the choices in the terms, but for those that mention the symbols of `kept`."""
-        found = (first_condition(term) for term in terms)
-        condition = next((x for x in found if x is not None and not x.mask & kept), None)
-        if condition is None:
-            yield case, terms
-            return
-        self._cases += 1
-        if self._cases > MAX_CASES:
-            raise a.TooLarge
-        for holds in (True, False):
-            narrower = a.and_(case, condition if holds else a.not_(condition))
-            # A long condition, such as a bit of a hash, is slow to test and seldom impossible.
-            if narrower is not FALSE and (
-                len(condition.applications) > LONG or self._possible(narrower)
-            ):
-                yield from self.split(narrower, [decide(x, condition, holds) for x in terms], kept)
+        self._theory, self._view = theory, view
 
     def ratios(self, case: Term, p: Term, q: Term) -> list[Term]:
         """Public terms of which the largest is at least `p / q`, if that is highest at a corner."""
@@ -92,7 +69,8 @@ class _Odds:
     def _counts(self, case: Term, p: Term, q: Term) -> bool:
         if over_one_denominator(q)[0] is not ZERO:
             return True
-        if self._possible(a.and_(case, a.lt(ZERO, p)), quick=False):
+        where = a.and_(self._view.applies, case)
+        if not self._theory.proves(a.implies(where, at_most(p, ZERO)), self._view.place.time):
             raise Unbounded
         return False
 
@@ -123,4 +101,7 @@ def _private_parts(term: Term) -> Iterator[Term]:
 
 def _ratio(p: Term, q: Term) -> Term:
     (top, under_top), (bottom, under_bottom) = over_one_denominator(p), over_one_denominator(q)
+    whole = quotient(a.mul(top, under_bottom), a.mul(bottom, under_top))
+    if len(a.monomials(whole)) == 1:
+        return whole
     return a.mul(quotient(top, bottom), quotient(under_bottom, under_top))

@@ -88,7 +88,9 @@ def _counters(theory: Theory, loop: Loop) -> Iterator[tuple[Term, Term | None]]:
     by_step = {}
     for state in loop.states:
         if state.is_scalar and state in theory.coupling.shared:
-            now, later = (a.indicator(x) if x.sort is Sort.BOOL else x for x in (state.term, state.next))
+            now, later = (
+                a.indicator(x) if x.sort is Sort.BOOL else x for x in (state.term, state.next)
+            )
             by_step[a.sub(later, now)] = now
     yield from ((counter, None) for counter in by_step.values())
     yield from ((fold, None) for fold in running_folds(theory.trace, loop))

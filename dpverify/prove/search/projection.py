@@ -14,6 +14,7 @@ from dpverify.prove.logic.solver import Model
 from dpverify.prove.logic.terms import ONE, ZERO, Op, Rational, Sort, Term
 from dpverify.prove.model.ancestry import is_fixed
 
+MAX_DEGREE = 3
 Row = dict[Term, Rational]  # a sum that is at most 0
 
 
@@ -23,6 +24,7 @@ class Region:
     def __init__(self, model: Model, formulas: Iterable[Term]) -> None:
         self.model = model
         self._rows: list[Row] = []
+        self._products: list[Term] = []
         self._seen: set[Term] = set()
         self._linear: dict[Term, Row] = {}
         self._equal: dict[object, Term] = {}
@@ -76,6 +78,8 @@ class Region:
             self._seen.add(term)
             if term.sign:
                 self._rows.append({term: -1})
+            if term.op is Op.PRODUCT and min(term.data) > 0 and sum(term.data) <= MAX_DEGREE:
+                self._products.append(term)
             if term.op is Op.FLOOR:
                 gap = _plus({term: 1}, self.linear(term.args[0]), -1)
                 self._rows += [gap, _plus({ONE: -1}, gap, -1)]
@@ -87,32 +91,31 @@ class Region:
     def highest(self, term: Term, keeps: Callable[[Term], bool]) -> Row | None:
         """None if nothing stops the term from growing."""
         goal = self.linear(term)
-        rows = list(self._rows)
+        ranges = [row for product in self._products[:] for row in self._range(product, keeps)]
+        return self._pushed(goal, [*self._rows, *ranges], keeps)
+
+    def _pushed(self, goal: Row, rows: list[Row], keeps: Callable[[Term], bool]) -> Row | None:
         while (x := next((x for x in goal if x is not ONE and not keeps(x)), None)) is not None:
             stops = [row for row in rows if row.get(x, 0) * goal[x] > 0]
             if not stops:
-                if (corner := self._corner(x, goal[x], keeps)) is None:
-                    return None
-                goal = _plus(_plus(goal, {x: 1}, -goal[x]), a.monomials(corner), goal[x])
-                continue
-            stop = max(stops, key=lambda r: (Fraction(self.value(r)) / max(r[x], -r[x]), -len(r)))
+                return None
+            stop = max(stops, key=lambda r: (self.value(r) / Fraction(max(r[x], -r[x])), -len(r)))
             rows = [_without(x, row, stop) for row in rows if row is not stop]
             goal = _without(x, goal, stop)
         return goal
 
-    def _corner(self, term: Term, sign: Rational, keeps: Callable[[Term], bool]) -> Term | None:
-        """The most, or the least, that a product can be, from the range of each factor."""
-        if term.op is not Op.PRODUCT or is_fixed(term) or min(term.data) < 0 or sum(term.data) > 3:
-            return None
+    def _range(self, product: Term, keeps: Callable[[Term], bool]) -> list[Row]:
+        """The least and the most that a product can be, from the range of each factor."""
         corners = [ONE]
-        for atom, exponent in a.factors(term).items():
-            high, low = (self.highest(x, keeps) for x in (atom, a.neg(atom)))
+        for atom, exponent in a.factors(product).items():
+            high, low = (self._pushed(self.linear(x), self._rows, keeps) for x in (atom, a.neg(atom)))
             if high is None or low is None:
-                return None
+                return []
             ends = [a.combine(high.items()), a.neg(a.combine(low.items()))]
             ends += [ZERO] * (exponent % 2 == 0)
             corners = [a.mul(x, a.power(end, exponent)) for x in corners for end in ends]
-        return max(corners, key=lambda x: sign * self.value(a.monomials(x)))
+        corners.sort(key=lambda corner: self.value(a.monomials(corner)))
+        return [a.monomials(x) for x in (a.sub(corners[0], product), a.sub(product, corners[-1]))]
 
 
 def _scaled(row: Row, factor: Rational) -> Row:

@@ -87,16 +87,26 @@ def _settled_stage(
 ) -> Theory:
     while True:
         shared = [symbol for symbol in symbols if symbol in theory.coupling.shared]
-        apart = [x for x in symbols if isinstance(x, State) and x not in shared and x.sort is not Sort.BOOL]
+        apart = [
+            x
+            for x in symbols
+            if isinstance(x, State) and x not in shared and x.sort is not Sort.BOOL
+        ]
         guesses = [x for state in apart for x in candidates.plain_relations(theory, state)]
         hoped = strengthened(theory, [*guesses, *(x for x in hints if x.loop in loops)])
         differing = _first_to_differ(hoped, shared, early=True)
         if not differing:
             hinted = {x for hint in hints if hint in hoped.invariants for x in hint.subjects}
-            drifting = [x for x in apart if x not in hinted and candidates.keeps_distance(x) not in hoped.invariants]
+            drifting = [
+                x
+                for x in apart
+                if x not in hinted and candidates.keeps_distance(x) not in hoped.invariants
+            ]
             for loop in loops:
                 own = [state for state in drifting if state.loop is loop]
-                hoped = strengthened(hoped, [x for s in own for x in candidates.distance_bounds(hoped, s)])
+                hoped = strengthened(
+                    hoped, [x for s in own for x in candidates.distance_bounds(hoped, s)]
+                )
             differing = _first_to_differ(hoped, shared, early=False)
         if not differing:
             return hoped

@@ -112,7 +112,9 @@ def _of_ranking(theory: Theory, seen: Observation) -> Iterator[Proposal]:
                 ahead = a.or_(a.lt(rank.term, done), a.lt(twin(rank.term), done))
                 listed = a.within(rank.variables[-1], steps.count)
                 same = a.implies(a.and_(listed, ahead), alike(rank.term))
-                yield found[0] | Proposal({}, (Invariant(steps, same, (rank,)),))
+                # This much is known anyway, but it names the two that the next rank is between.
+                named = a.and_(*(a.le(x, steps.count) for x in (order.term, twin(order.term))))
+                yield found[0] | Proposal({}, (Invariant(steps, a.and_(same, named), (rank,)),))
             return
 
 
