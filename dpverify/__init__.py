@@ -33,11 +33,13 @@ from dpverify.api.noise import (
 )
 
 if TYPE_CHECKING:
+    from dpverify.audit import audit
     from dpverify.check import check
 
 __all__ = [
     "add_remove",
     "argmax",
+    "audit",
     "check",
     "choice",
     "clamp",
@@ -65,7 +67,7 @@ __all__ = [
 
 # Names that bring in the engines, and the module of each. A program that only runs its mechanisms
 # never loads them.
-_LAZY = {"check": "dpverify.check"}
+_LAZY = {"audit": "dpverify.audit", "check": "dpverify.check"}
 
 
 class _Package(ModuleType):

@@ -21,7 +21,7 @@ from dpverify.witness import Witness
 if TYPE_CHECKING:
     from dpverify.search.candidates.cases import Candidates
 
-ENGINES = ("dpverify.lang.lower", "dpverify.prove.prover", "dpverify.search.computed_audit")
+ENGINES = ("dpverify.lang.lower", "dpverify.prove.prover", "dpverify.search.computed.audit")
 PROVER_SHARE = 0.25  # of the budget
 PROVER_GRACE = 0.25  # seconds
 COMPUTED_SHARE = 0.75  # of what the prover leaves
@@ -165,8 +165,8 @@ def _computed(
     candidates: Candidates, program: Program, settings: Settings, found: Audit
 ) -> tuple[bool, Audit]:
     """Also whether sampling may do better."""
-    from dpverify.search.computed_audit import computed_audit
-    from dpverify.search.computed_witness import Disagreement
+    from dpverify.search.computed.audit import computed_audit
+    from dpverify.search.computed.witness import Disagreement
 
     try:
         result = computed_audit(
@@ -190,7 +190,7 @@ def _sampled(
     from dpverify.sample.runner import Case
     from dpverify.search import run
     from dpverify.search.certify import probability_lower, probability_upper
-    from dpverify.search.computed_profile import delta_lower, epsilons_for
+    from dpverify.search.computed.profile import delta_lower, epsilons_for
 
     starts = [Case(found.witness.inputs, dict(settings.pinned))] if found.witness else []
     result = run.audit(mechanism, program, settings, starts, reporter.progress)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from dpverify.commands.audit import audit_command
 from dpverify.commands.check import check_command
 from dpverify.commands.examples import examples_command
 from dpverify.commands.flags import Refusal
@@ -51,6 +52,7 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
 
 
+main.add_command(audit_command)
 main.add_command(check_command)
 main.add_command(examples_command)
 main.add_command(replay_command)

@@ -101,9 +101,5 @@ class Refuter:
             bench.mechanism, case, witness.definition, chances, bench.rng()
         ):
             raise Disagreement
-        hints = [
-            f"{name} = {witness.parameters[name]} is not a whole number; "
-            f"if it must be one, annotate it as `{name}: int`"
-            for name in self._candidates.parameters.fractional(witness.parameters)
-        ]
-        return dataclasses.replace(witness, hint="; ".join(hints) or None)
+        hint = self._candidates.parameters.hint(witness.parameters)
+        return dataclasses.replace(witness, hint=hint)

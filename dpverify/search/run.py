@@ -20,6 +20,7 @@ from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates
 from dpverify.search.candidates.ranked import interleaved
 from dpverify.search.certify import refutes
+from dpverify.search.computed.hunt import computed_search
 from dpverify.search.maximise import strongest
 from dpverify.search.race import Race, first_runs
 from dpverify.search.refute import CLEAR, Disagreement, Refuter
@@ -38,7 +39,30 @@ def search(
     leads: Sequence[Lead] = (),
     progress: Progress | None = None,
 ) -> SearchResult:
-    """Looks for a certified violation for at most `settings.seconds`. Raises MechanismError."""
+    """Looks for a certified violation for at most `settings.seconds`. Raises MechanismError.
+
+    It first tries to compute one, and samples for the time that is left.
+    """
+    if program is None:
+        return sampled_search(mechanism, None, settings, leads, progress)
+    deadline = time.monotonic() + settings.seconds
+    computed = computed_search(mechanism, program, settings, leads)
+    if computed.witness:
+        return computed
+    left = replace(settings, seconds=max(deadline - time.monotonic(), settings.seconds / 4))
+    sampled = sampled_search(mechanism, program, left, leads, progress)
+    notes = (*computed.notes, *sampled.notes)
+    return replace(sampled, pairs=computed.pairs + sampled.pairs, notes=notes)
+
+
+def sampled_search(
+    mechanism: Mechanism,
+    program: Program | None,
+    settings: Settings,
+    leads: Sequence[Lead] = (),
+    progress: Progress | None = None,
+) -> SearchResult:
+    """As `search`, by samples alone: on lanes, or of the function itself if there is no program."""
     bench = Bench(mechanism, program, settings, progress)
     candidates = Candidates(mechanism, program, settings.pinned)
     refuter = Refuter(bench, candidates, settings.alpha)

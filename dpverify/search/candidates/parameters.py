@@ -83,6 +83,15 @@ class Parameters:
             and parameters[name] % 1
         ]
 
+    def hint(self, parameters: Mapping[str, Any]) -> str | None:
+        """Advice for the author of a mechanism that fails at these values."""
+        hints = [
+            f"{name} = {parameters[name]} is not a whole number; "
+            f"if it must be one, annotate it as `{name}: int`"
+            for name in self.fractional(parameters)
+        ]
+        return "; ".join(hints) or None
+
     def misused(self, parameters: Mapping[str, Any], errors: frozenset[str]) -> bool:
         """Whether these exceptions suggest that the code needs an integer where it got none."""
         return bool(errors & {"TypeError", "IndexError"} and self.fractional(parameters))

@@ -27,7 +27,7 @@ def propose(
 ) -> list[Proposal]:
     """Events that tell the samples apart. A lower caution gives rarer ones, for larger samples.
 
-    Their ratings flatter them. Those of `fitted` scores do so badly, and need fresh runs to correct.
+    Their ratings flatter them. Those of `fitted` scores do so badly, and need fresh runs.
     """
     first, second = map(Table.of, samples)
     with np.errstate(all="ignore"):

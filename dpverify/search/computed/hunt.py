@@ -18,10 +18,10 @@ from dpverify.proofs import Lead
 from dpverify.sample.runner import Case
 from dpverify.search.candidates.cases import Candidates, rounds_visibly
 from dpverify.search.certify import refutes
-from dpverify.search.computed_climb import Climb, climbed
-from dpverify.search.computed_pairs import length_of
-from dpverify.search.computed_scout import Goal, Scout, Spent, Trial, epsilon_excess, rho_excess
-from dpverify.search.computed_witness import Disagreement, computed_witness, ensure_agreement
+from dpverify.search.computed.climb import Climb, climbed
+from dpverify.search.computed.pairs import length_of
+from dpverify.search.computed.scout import Goal, Scout, Spent, Trial, epsilon_excess, rho_excess
+from dpverify.search.computed.witness import Disagreement, computed_witness, ensure_agreement
 from dpverify.settings import Settings
 from dpverify.witness import SearchResult, Witness
 

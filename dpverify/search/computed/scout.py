@@ -18,8 +18,8 @@ from dpverify.outcomes import Box
 from dpverify.sample.arguments import arguments_for
 from dpverify.sample.runner import Case
 from dpverify.search.certify import rho_lower
-from dpverify.search.computed_aims import Aim, aim_at, away_from, exactly
-from dpverify.search.computed_pairs import exaggerated, length_of
+from dpverify.search.computed.aims import Aim, aim_at, away_from, exactly
+from dpverify.search.computed.pairs import exaggerated, length_of
 
 LEAST_LOG = -700.0  # the chances of a witness must fit a float
 _WILD_WALKS = 6

@@ -15,17 +15,17 @@ from dpverify.compute.chance import CannotCompute
 from dpverify.compute.model import Model
 from dpverify.lang.ir import Program
 from dpverify.search.candidates.cases import Candidates
-from dpverify.search.computed import STEPS_A_SECOND, goals_of, shrunk, starts
-from dpverify.search.computed_climb import Climb, climbed, least_gain
-from dpverify.search.computed_pairs import length_of, numerics
-from dpverify.search.computed_scout import Goal, Scout, Spent, Trial, best_of, epsilon_excess
-from dpverify.search.computed_witness import (
+from dpverify.search.computed.climb import Climb, climbed, least_gain
+from dpverify.search.computed.hunt import STEPS_A_SECOND, goals_of, shrunk, starts
+from dpverify.search.computed.pairs import length_of, numerics
+from dpverify.search.computed.profile import delta_lower, epsilons_for
+from dpverify.search.computed.scout import Goal, Scout, Spent, Trial, best_of, epsilon_excess
+from dpverify.search.computed.witness import (
     chances_of,
     computed_witness,
     ensure_agreement,
     plain_bounds,
 )
-from dpverify.search.computed_profile import delta_lower, epsilons_for
 from dpverify.witness import Witness
 
 LENGTHS = (1, 2, 5, 10, 20, 50, 100)

@@ -32,7 +32,8 @@ class Span(NamedTuple):
     def beyond(self, end: float, way: float) -> Span:
         """From `end` upward if `way` is positive, and else downward."""
         end = self._tidy(end, way)
-        return Span(*((end, math.inf) if way > 0 else (-math.inf, end)), end, self.scale)
+        low, high = (end, math.inf) if way > 0 else (-math.inf, end)
+        return Span(low, high, end, self.scale)
 
     def around(self, value: float) -> Span:
         low = self._tidy(value, 0)

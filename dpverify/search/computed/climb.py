@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 
 from dpverify.sample.runner import Case
-from dpverify.search import computed_pairs as pairs
-from dpverify.search.computed_aims import Aim, groups_of, other_shapes, strides
-from dpverify.search.computed_scout import Scout, Spent, Trial, best_of
+from dpverify.search.computed import pairs
+from dpverify.search.computed.aims import Aim, groups_of, other_shapes, strides
+from dpverify.search.computed.scout import Scout, Spent, Trial, best_of
 
 GAIN = 5e-4  # the least that is worth a step, as a share of the loss; estimates err by less
 _MOST_REPEATS = 12  # of one stride

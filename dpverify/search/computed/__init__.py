@@ -1,0 +1,1 @@
+"""The search on computed probabilities. Only `witness` certifies; the rest makes proposals."""
