@@ -22,8 +22,8 @@ def bloom_filter(item: int, size: int, hashes: int) -> list[bool]:
     return bits
 
 
-def _permanent(item: int, size: int, hashes: int, f: float) -> list[bool]:
-    return [dp.flip(0.5) if dp.flip(f) else bit for bit in bloom_filter(item, size, hashes)]
+def _permanent(bit: bool, f: float) -> bool:
+    return dp.flip(0.5) if dp.flip(f) else bit
 
 
 def _chances(f: float, p: float, q: float) -> tuple[float, float]:
@@ -47,7 +47,7 @@ def one_time_rappor(item: int, size: int = 20, hashes: int = 4, f: float = 0.95)
     Source: Erlingsson, Pihur and Korolova, 2014.
     Expected: proved
     """
-    return _permanent(item, size, hashes, f)
+    return [_permanent(bit, f) for bit in bloom_filter(item, size, hashes)]
 
 
 @dp.mechanism(
@@ -61,7 +61,7 @@ def wrong_one_time_rappor(item: int, size: int = 8, hashes: int = 2, f: float = 
     Source: `one_time_rappor`, altered.
     Expected: violated
     """
-    return _permanent(item, size, hashes, f)
+    return [_permanent(bit, f) for bit in bloom_filter(item, size, hashes)]
 
 
 @dp.mechanism(
@@ -77,7 +77,7 @@ def rappor(
     Source: Erlingsson, Pihur and Korolova, 2014.
     Expected: proved
     """
-    return [dp.flip(q if bit else p) for bit in _permanent(item, size, hashes, f)]
+    return [dp.flip(q if _permanent(bit, f) else p) for bit in bloom_filter(item, size, hashes)]
 
 
 @dp.mechanism(

@@ -42,7 +42,7 @@ class View:
 
     members: tuple[Draw, ...]  # of one loop, in order
     terms: tuple[Term, ...]
-    # In the first case that holds, how much likelier a result can be in the first run; else 1.
+    # In a case that holds, how much likelier a result can be in the first run; else 1.
     ratios: tuple[tuple[Term, Term], ...] = ()
 
     @property

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from dpverify.api.mechanism import Mechanism
@@ -49,7 +50,7 @@ def upper_bound(
     mechanism: Mechanism, program: Program, parameters: Mapping[str, Any], seconds: float
 ) -> float | None:
     """The least epsilon that we can prove at these parameters and the claim's delta."""
-    bounds = []
+    bounds: list[float] = []
     with workspace():
         for problem in _problems(mechanism, program, parameters, seconds):
             if isinstance(problem, Problem):
@@ -103,10 +104,10 @@ def _decided(problem: Problem, program: Program) -> Proof | NoProof:
         if not _holds(problem, claim, cost):
             failure = too_costly(problem, claim, attempt, cost, proofs[-1])
             with suppress(*_GIVING_UP):
-                repair = repaired(
-                    problem, program, claim, attempt, lambda: _all_hold(problem, base, attempt)
+                proves = partial(_all_hold, problem, base, attempt)
+                failure = replace(
+                    failure, repair=repaired(problem, program, claim, attempt, proves)
                 )
-                failure = replace(failure, repair=repair)
             return failure
     return proofs[0]
 

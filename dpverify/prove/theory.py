@@ -13,9 +13,10 @@ from dpverify.prove.coupling import Coupling, Invariant, View, alike, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import Rewriter, substitution
 from dpverify.prove.logic.solver import Answer, Solver
-from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Symbol, Term, mask_of
-from dpverify.prove.model.ancestry import original
+from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Op, Sign, Symbol, Term, mask_of
+from dpverify.prove.model.ancestry import is_parametric, original
 from dpverify.prove.model.trace import (
+    Choice,
     Clause,
     Computed,
     Draw,
@@ -113,6 +114,19 @@ class Theory:
     def proves(self, goal: Term, now: Time | None = None) -> bool:
         return self.ask(a.not_(goal), now).impossible
 
+    def learn_sign(self, term: Term) -> None:
+        """Let the normal form use the sign of a term over the parameters."""
+        if (
+            a.sign_of(term) is not Sign.POSITIVE
+            and term.op is not Op.NUMBER
+            and is_parametric(term)
+        ):
+            assumed = Theory(self.trace, self.solver)  # free of what a search has only proposed
+            if assumed.proves(a.lt(ZERO, term)):
+                a.declare_sign(term, Sign.POSITIVE)
+            elif assumed.proves(a.le(ZERO, term)):
+                a.declare_sign(term, Sign.NONNEGATIVE)
+
     def ask(self, formula: Term, now: Time | None = None, quick: bool = False) -> Answer:
         """Whether the formula is impossible. With `now`, inductions only reach up to that time."""
         formula = self.resolve(formula)
@@ -142,8 +156,6 @@ class Theory:
                         ground, general = self._definition(application)
                         universals += general
                         add(ground)
-                        if isinstance(symbol := application.data, Quantity) and symbol.mentions:
-                            pending += map(symbol.at(application), symbol.mentions)
                         add(self._invariants_at(application))
             pending.clear()
             for universal in universals if rounds_left else ():
@@ -161,7 +173,13 @@ class Theory:
             ground: list[Dated] = []
             general: list[_Universal] = []
             symbol, source = application.data, original(application.data)
-            if isinstance(source, Quantity) and not _nests(application):
+            # That a shared twin meets its clauses is to be proved, so nothing may rest on it.
+            is_unfounded = (
+                symbol is not source
+                and isinstance(source, Choice)
+                and source.rests_on in self.coupling.shared
+            )
+            if isinstance(source, Quantity) and not is_unfounded and not _nests(application):
                 at = source.at(application)
                 for clause in source.clauses:
                     formula = self._of_run(symbol, clause.formula)

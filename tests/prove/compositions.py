@@ -7,7 +7,9 @@ import dpverify as dp
 
 UNIT = dp.mechanism(private={"xs": dp.add_remove(dp.reals(0, 1))})
 STREAM = dp.mechanism(private={"xs": dp.one_entry(1)})
-SMART = dp.mechanism(private={"xs": dp.one_entry(1)}, epsilon=lambda epsilon: 2 * epsilon, assume=lambda m: m >= 1)
+SMART = dp.mechanism(
+    private={"xs": dp.one_entry(1)}, epsilon=lambda epsilon: 2 * epsilon, assume=lambda m: m >= 1
+)
 PEOPLE = {"age": range(120), "city": ["a", "b", "c"], "pay": dp.reals(0, 100)}
 NUMBER = dp.mechanism(private={"x": dp.within(1)})
 
@@ -175,7 +177,11 @@ def monotone_selection(xs: list[float], epsilon: float = 1.0):
     return dp.select(xs, 1 / epsilon)
 
 
-@dp.mechanism(private={"x": dp.within(1)}, epsilon=lambda shares: sum(shares), assume=lambda shares: all(s > 0 for s in shares))
+@dp.mechanism(
+    private={"x": dp.within(1)},
+    epsilon=lambda shares: sum(shares),
+    assume=lambda shares: all(s > 0 for s in shares),
+)
 def listed_shares(x: float, shares: list[float]):
     return [dp.laplace(x, 1 / share) for share in shares]
 
@@ -235,7 +241,10 @@ def gaussian_on_the_exact_curve(x: float):
     return dp.gaussian(x, 3.731)
 
 
-@dp.mechanism(private={"x": dp.within(1)}, epsilon=lambda rho, delta: rho + 2 * math.sqrt(rho * math.log(1 / delta)))
+@dp.mechanism(
+    private={"x": dp.within(1)},
+    epsilon=lambda rho, delta: rho + 2 * math.sqrt(rho * math.log(1 / delta)),
+)
 def both_claims(x: float, rho: float = 0.1, delta: float = 1e-6):
     return dp.gaussian(x, math.sqrt(1 / (2 * rho)))
 
@@ -250,7 +259,9 @@ def advanced_composition(x: float):
     return [dp.laplace(x, 150.0) for _ in range(1000)]
 
 
-@dp.mechanism(private={"xs": dp.add_remove(dp.reals(0, 1), records=lambda k: k)}, assume=lambda k: k >= 1)
+@dp.mechanism(
+    private={"xs": dp.add_remove(dp.reals(0, 1), records=lambda k: k)}, assume=lambda k: k >= 1
+)
 def gaussian_for_a_group(xs: list[float], k: int = 2, rho: float = 0.5):
     return dp.gaussian(sum(xs), k / math.sqrt(2 * rho))
 
@@ -261,7 +272,11 @@ class Options:
     epsilon: float
 
 
-@dp.mechanism(private={"xs": dp.add_remove(dp.reals(0))}, epsilon=lambda o: o.epsilon, assume=lambda o: o.top > 0 and o.epsilon > 0)
+@dp.mechanism(
+    private={"xs": dp.add_remove(dp.reals(0))},
+    epsilon=lambda o: o.epsilon,
+    assume=lambda o: o.top > 0 and o.epsilon > 0,
+)
 def with_options(xs: list[float], o: Options = Options(2.0, 1.0)):  # noqa: B008
     return dp.laplace(sum(min(x, o.top) for x in xs), o.top / o.epsilon)
 
@@ -282,7 +297,9 @@ def response_that_wraps(truth: int, k: int = 4, epsilon: float = 1.0):
 
 @dp.mechanism(private={"truth": dp.local(["a", "b", "c"])})
 def response_by_weights(truth: str, epsilon: float = 1.0):
-    return dp.choice(["a", "b", "c"], [math.exp(epsilon) if x == truth else 1 for x in ["a", "b", "c"]])
+    return dp.choice(
+        ["a", "b", "c"], [math.exp(epsilon) if x == truth else 1 for x in ["a", "b", "c"]]
+    )
 
 
 @dp.mechanism(private={"bits": dp.replace(bool)})

@@ -289,7 +289,9 @@ def numeric_afterwards(qs: list[float], t: float = 0.0, c: int = 1, epsilon: flo
 
 
 @IDEAL
-def adaptive_while(qs: list[float], t: float = 0.0, m: float = 2.0, c: int = 1, epsilon: float = 1.0):
+def adaptive_while(
+    qs: list[float], t: float = 0.0, m: float = 2.0, c: int = 1, epsilon: float = 1.0
+):
     bar, out, left, i = dp.laplace(t, 2 / epsilon), [], epsilon / 2, 0
     while i < len(qs) and left >= epsilon / (2 * c):
         gap = dp.laplace(qs[i], 8 * c / epsilon) - bar
@@ -304,7 +306,9 @@ def adaptive_while(qs: list[float], t: float = 0.0, m: float = 2.0, c: int = 1, 
 
 
 @IDEAL
-def adaptive_in_units(qs: list[float], t: float = 0.0, m: float = 2.0, c: int = 1, epsilon: float = 1.0):
+def adaptive_in_units(
+    qs: list[float], t: float = 0.0, m: float = 2.0, c: int = 1, epsilon: float = 1.0
+):
     bar, out, units = dp.laplace(t, 2 / epsilon), [], 0
     for q in qs:
         rough, fine = dp.laplace(q, 8 * c / epsilon), dp.laplace(q, 4 * c / epsilon)
@@ -327,7 +331,9 @@ def two_in_a_row(qs: list[float], t: float = 0.0, c: int = 1, epsilon: float = 1
 
 
 @dp.mechanism(private={"ages": dp.add_remove(range(120))}, assume=lambda c: c >= 1)
-def over_counts(ages: list[int], limits: list[int], t: float = 5.0, c: int = 1, epsilon: float = 1.0):
+def over_counts(
+    ages: list[int], limits: list[int], t: float = 5.0, c: int = 1, epsilon: float = 1.0
+):
     bar, out = dp.laplace(t, 2 / epsilon), []
     for limit in limits:
         count = sum(1 for age in ages if age >= limit)
@@ -350,7 +356,9 @@ def over_a_histogram(xs: list[int], k: int = 4, t: float = 1.0, epsilon: float =
     private={"qs": dp.linf(lambda d: d)},
     assume=lambda c, d, share: c >= 1 and d > 0 and 0 < share < 1,
 )
-def any_split(qs: list[float], d: float = 2.0, share: float = 0.3, c: int = 1, epsilon: float = 1.0):
+def any_split(
+    qs: list[float], d: float = 2.0, share: float = 0.3, c: int = 1, epsilon: float = 1.0
+):
     first = share * epsilon
     bar, out = dp.laplace(0.0, d / first), []
     for i, q in enumerate(qs):
@@ -373,7 +381,11 @@ def best_split(qs: list[float], t: float = 0.0, c: int = 1, epsilon: float = 1.0
     return out
 
 
-@dp.mechanism(private={"qs": dp.linf(1)}, epsilon=lambda e1, e2: e1 + e2, assume=lambda e1, e2: min(e1, e2) > 0)
+@dp.mechanism(
+    private={"qs": dp.linf(1)},
+    epsilon=lambda e1, e2: e1 + e2,
+    assume=lambda e1, e2: min(e1, e2) > 0,
+)
 def thresholds_by_query(qs: list[float], ts: list[float], e1: float = 0.5, e2: float = 0.5):
     offset = dp.laplace(0.0, 1 / e1)
     for i, q in enumerate(qs):
@@ -384,7 +396,6 @@ def thresholds_by_query(qs: list[float], ts: list[float], e1: float = 0.5, e2: f
 
 @dp.mechanism(private={"qs": dp.linf(1)})
 def then_gaussian(qs: list[float], t: float = 0.0, epsilon: float = 1.0, delta: float = 1e-6):
-
 
     i = early_return(qs, t, epsilon / 2)
     if i is None:

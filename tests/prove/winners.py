@@ -31,7 +31,9 @@ def _by_index(noise):
 
 
 laplace_loop, exponential_loop, gumbel_loop = map(_by_loop, (dp.laplace, dp.exponential, dp.gumbel))
-laplace_index, exponential_index, gumbel_index = map(_by_index, (dp.laplace, dp.exponential, dp.gumbel))
+laplace_index, exponential_index, gumbel_index = map(
+    _by_index, (dp.laplace, dp.exponential, dp.gumbel)
+)
 
 
 @LINF
@@ -147,7 +149,9 @@ def top_k_by_sorting_negated(qs: list[float], k: int = 2, epsilon: float = 1.0):
 def top_k_by_masking(qs: list[float], k: int = 2, epsilon: float = 1.0):
     taken = []
     for _ in range(k):
-        noisy = [-math.inf if i in taken else dp.laplace(q, 2 * k / epsilon) for i, q in enumerate(qs)]
+        noisy = [
+            -math.inf if i in taken else dp.laplace(q, 2 * k / epsilon) for i, q in enumerate(qs)
+        ]
         taken.append(dp.argmax(noisy))
     return taken
 

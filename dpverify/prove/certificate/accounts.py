@@ -27,6 +27,7 @@ class Charge:
     source: Draw | View
     amount: Term
     scale: Term
+    case: int = 0  # a view has one charge for each of its ratios
 
     @property
     def place(self) -> Place:
@@ -49,16 +50,17 @@ class Charge:
         return self.source.applies if isinstance(self.source, View) else twin(self.place.reach)
 
 
+Sizes = Mapping[Charge, tuple[Term, ...]]
+
+
 def charges(coupling: Coupling) -> list[Charge]:
     found = [Charge(d, a.sub(k, move(d.centre)), d.scale) for d, k in coupling.shifts.items()]
     for draw in coupling.shared:
         if isinstance(draw, Draw) and draw.distribution is Distribution.SELECT:
             found.append(Charge(draw, _spread(draw), draw.scale))
     for view in coupling.views:
-        amount = ZERO
-        for case, ratio in reversed(view.ratios):
-            amount = a.ite(case, a.log(ratio), amount)
-        found.append(Charge(view, amount, ONE))
+        for n, (case, ratio) in enumerate(view.ratios):
+            found.append(Charge(view, a.ite(case, a.log(ratio), ZERO), ONE, n))
     return sorted(found, key=lambda charge: charge.place.order)
 
 
@@ -75,21 +77,29 @@ def _spread(draw: Draw) -> Term:
 
 
 class Account:
-    """Adds up `(size * scale / charge.scale) ** power` over the charges that the first run meets.
+    """Adds up the charges that the first run meets, in multiples of `(unit / scale) ** power`.
 
     Each charge comes with as many bounds on its amount as the power, and they are multiplied.
     """
 
-    def __init__(self, sizes: Mapping[Charge, tuple[Term, ...]], scale: Term, power: int) -> None:
+    def __init__(self, sizes: Sizes, power: int, unit: Term, scale: Term) -> None:
         self.sizes = sizes
-        self.scale = scale
         self.power = power
+        self.unit = unit
+        self.scale = scale
         self.sums: dict[Loop, State] = {}  # up to each iteration; inner loops come first
         self.total = self._added_in(None)
 
+    def worth(self, total: Term) -> Term:
+        for _ in range(self.power):
+            total = quotient(a.mul(total, self.unit), self.scale)
+        return total
+
     def weight(self, charge: Charge) -> Term:
         def scaled(size: Term) -> Term:
-            return quotient(a.mul(size, self.scale), charge.scale)
+            units = quotient(size, self.unit)
+            same = charge.scale is self.scale
+            return units if same else quotient(a.mul(units, self.scale), charge.scale)
 
         first, *second = (
             scaled(size) if is_fixed(scaled(size)) else on_leaves(scaled, size)

@@ -187,15 +187,19 @@ def _odds(theory: Theory, view: View, backwards: bool) -> Iterator[Duty]:
 
 def _paid(theory: Theory, certificate: Certificate) -> Iterator[Duty]:
     """Each charge is nothing, or is in an account whose total is within its bound."""
-    unpaid = {charge.source: charge for charge in charges(certificate.coupling)}
+    unpaid = {(charge.source, charge.case): charge for charge in charges(certificate.coupling)}
     for account, bound in certificate.bounds.items():
         place = next(iter(account.sizes)).place
-        fixed = not any(is_random(x) or variables_in(x) for x in (bound, account.scale))
+        fixed = not any(
+            is_random(x) or variables_in(x) for x in (bound, account.unit, account.scale)
+        )
         yield _rule(fixed and account.power in (1, 2), place)
-        within = a.and_(a.le(account.total, bound), a.lt(ZERO, account.scale))
+        within = a.and_(
+            a.le(account.total, bound), a.lt(ZERO, account.unit), a.lt(ZERO, account.scale)
+        )
         yield Duty(within, place.position, "the cost of this noise is above its bound")
         for listed, sizes in account.sizes.items():
-            charge = unpaid.pop(listed.source, None)
+            charge = unpaid.pop((listed.source, listed.case), None)
             yield _rule(charge is not None and charge.scale is listed.scale, listed.place)
             assert charge is not None
             yield _rule(len(sizes) == account.power, charge.place)
@@ -240,8 +244,7 @@ def total_cost(trace: Trace, certificate: Certificate) -> Cost:
     """The cost of one step between neighbours, and then of as many as the relation allows."""
     spent = {1: ZERO, 2: ZERO}
     for account, bound in certificate.bounds.items():
-        total = quotient(bound, a.power(account.scale, account.power))
-        spent[account.power] = a.add(spent[account.power], total)
+        spent[account.power] = a.add(spent[account.power], account.worth(bound))
     squared = [c for account in certificate.bounds if account.power == 2 for c in account.sizes]
     steps = a.maximum(trace.steps, ZERO)
     if spent[1] is not ZERO and spent[2] is not ZERO and steps is not ONE:

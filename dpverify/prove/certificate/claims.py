@@ -59,7 +59,7 @@ def _sufficient(cost: Cost, left: Term, delta: Term) -> Iterator[Term]:
     if cost.rho is ZERO:
         yield at_most(ZERO, left)
         if any(part.op is Op.LOG for part in subterms([left])):
-            yield at_most(ONE, a.exp(left))
+            yield at_most(ONE, a.exp(a.split_content(left)[1]))
         return
     if (needed := least_epsilon(cost.rho, delta, cost.is_normal)) is not None:
         yield a.le(number(needed), left)

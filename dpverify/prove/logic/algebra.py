@@ -396,9 +396,8 @@ def _compare(op: Op, term: Term) -> Term:
         return ite(condition, a, b)
     if op is Op.IS_ZERO and parts[first] < 0:
         term = opposite
-    elif term.sort is Sort.INT and op is Op.AT_MOST_ZERO:
-        if parts[first] < 0 and all(factor == -1 or factor == 1 for factor in parts.values()):
-            return not_(compare(op, plus(opposite, 1)))
+    elif parts[first] < 0 and term.sort is Sort.INT and {*parts.values()} <= {-1, 1}:
+        return not_(compare(op, plus(opposite, 1)))
     return intern(op, (term,), None, Sort.BOOL)
 
 

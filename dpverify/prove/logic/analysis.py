@@ -40,7 +40,7 @@ def facts_about(atom: Term) -> Iterator[Term]:
         yield a.implies(a.lt(ZERO, x), _same_order(x, ONE, atom, ZERO))
     if atom.op in _FUNCTIONS and x.op is Op.NUMBER and _is_moderate(atom.op, x.data):
         value = Fraction(_FUNCTIONS[atom.op](x.data))
-        error = _ROUNDING * (max(abs(value), 1) if atom.op is Op.LOG else value)
+        error = _ROUNDING * (max(value, -value, Fraction(1)) if atom.op is Op.LOG else value)
         grid = 2 ** max(0, 48 - math.frexp(value)[1])  # short numbers keep Z3 quick
         yield a.le(number(Fraction(math.floor((value - error) * grid), grid)), atom)
         yield a.le(atom, number(Fraction(math.ceil((value + error) * grid), grid)))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.terms import FALSE, ONE, TRUE, Op, Sort, Term, mask_of
+from dpverify.prove.logic.terms import FALSE, ONE, TRUE, Op, Sort, Term, mask_of, subterms
 
 _UNARY: dict[Op, Callable[[Term], Term]] = {
     Op.INVERSE: a.inverse,
@@ -124,3 +124,12 @@ def on_leaves(function: Callable[[Term], Term], term: Term) -> Term:
         condition, then, otherwise = term.args
         return a.ite(condition, on_leaves(function, then), on_leaves(function, otherwise))
     return function(term)
+
+
+def solutions(terms: Iterable[Term], unknown: Term) -> Iterator[Term]:
+    """Each value that a test in the terms compares the variable with, for equality."""
+    for test in subterms(terms):
+        if test.op is Op.IS_ZERO and abs(sign := a.monomials(test.args[0]).get(unknown, 0)) == 1:
+            value = a.sub(unknown, a.times(test.args[0], sign))
+            if not value.mask & unknown.mask:
+                yield value

@@ -81,7 +81,7 @@ class Term:
         mask: int = data.bit if op is Op.APPLY else 0
         for arg in args:
             mask |= arg.mask
-        self.mask = mask  # the bits of the symbols in it
+        self.mask: int = mask  # the bits of the symbols in it
 
     def __bool__(self) -> bool:
         raise TypeError("a term has no truth value in Python")

@@ -6,12 +6,19 @@ the body bears that out, it is true by induction. If not, the number becomes a `
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 
 from dpverify.lang.ir import OutsideSubset
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.rewriting import Rewriter, cases, decide, substitute, substitution
+from dpverify.prove.logic.rewriting import (
+    Rewriter,
+    cases,
+    decide,
+    solutions,
+    substitute,
+    substitution,
+)
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, number, variable
 from dpverify.prove.model.trace import Loop, State
 from dpverify.prove.model.values import (
@@ -126,6 +133,15 @@ class Carried:
             state.next_matters = a.ite(present, matters, state.matters)
             state.next = a.ite(present, following, state.term)
         return list(self._states.values())
+
+    def changes_one_item(self) -> Iterator[State]:
+        """The items of a list of fixed length, if no iteration changes more than one of them."""
+        position = self._frame.binders[0]
+        for state in self._states.values():
+            if state.variables[-2:] == (self._loop.index, position):
+                places = solutions([state.next], position)
+                if any(decide(state.next, a.eq(position, x), False) is state.term for x in places):
+                    yield state
 
     def _appends(self) -> tuple[Sequence, Term, dict[State, Term]] | None:
         """If at most one item is appended: the list, when, and what each state gets for it."""

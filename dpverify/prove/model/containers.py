@@ -239,4 +239,4 @@ def field(run: Run, x: Variant, name: Variant) -> Value:
     text = text_of(run, name)
     if isinstance(x, Node) and isinstance(x.key, Record) and text in x.key.fields:
         return x.parts[x.key.fields.index(text)]
-    return run.unsupported(f"the field {text} of such a value")
+    return run.unsupported(f"the field {text!r} of such a value")

@@ -210,7 +210,7 @@ class Inputs:
     def _group(
         self, record: Value, by: str | int, slots: Term, slot: Term, k: Term
     ) -> tuple[Term, Term, Term]:
-        """Whether a slot is the missing user's, how many before it are, and the `k`th that is not."""
+        """Whether a slot is the missing user's, how many before it are, and the `k`th other."""
         with self.run.case(a.within(slot, slots)):
             user = self.run.lift(containers.item, record, symbolic(self.run, by))
         if len(user) != 1 or self.run.exits:

@@ -24,10 +24,6 @@ _LAST_SET = "the last step that set"
 RunBlock = Callable[[Run, ir.Body, Environment], Environment | None]
 
 
-def is_last_set(name: str) -> bool:
-    return name.startswith(_LAST_SET)
-
-
 def last_set(name: str, index: Term) -> str:
     """The hidden variable that holds the last iteration that assigned to `name`."""
     return f"{_LAST_SET} {name.partition('#')[0]}#{name}#{index.serial}"
@@ -208,11 +204,14 @@ def _after(
         if limit is not None:
             last.state(a.le(loop.last, limit))
     for state in loop.states:
-        if state.sort is Sort.INT and state.is_scalar:
+        if state.name.startswith(_LAST_SET):
             value = loop.at(loop.last)(a.ite(state.matters, state.term, ZERO))
-            run.observe(state.name, value).history = state
+            run.observe("winning step", value).history = state
 
     at_last = loop.at(loop.last)
+    for state in (x for each in found.carried.values() for x in each.changes_one_item()):
+        changed = a.not_(a.eq(at_last(state.term), state.first))
+        run.tally(changed, state.variables[-1], loop.last, state)
     forms = {k: v for each in found.carried.values() for k, v in each.closed_forms().items()}
     closed = defined_by(forms)
     laid_out = {name: each.laid_out(found.present) for name, each in found.carried.items()}

@@ -15,6 +15,7 @@ from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Term
 from dpverify.prove.model.inputs import Inputs
 from dpverify.prove.model.parameters import Declarations
 from dpverify.prove.model.run import Environment, Run
+from dpverify.prove.model.shapes import check_shapes
 from dpverify.prove.model.statements import call
 from dpverify.prove.model.trace import Trace
 
@@ -51,6 +52,7 @@ def pose(
         inputs = Inputs(declared, mechanism.parameters[name])
         arguments[name] = inputs.value(relation)
         steps = a.ite(run.settle(a.le(steps, inputs.records)), inputs.records, steps)
+    check_shapes(mechanism, arguments)
     run.trace.steps = steps
     run.trace.outcome = call(run, program, arguments)
     delta = ZERO if delta is None else delta

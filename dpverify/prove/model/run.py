@@ -9,10 +9,20 @@ from itertools import count, product
 
 from dpverify.position import Position
 from dpverify.prove.logic import algebra as a
+from dpverify.prove.logic.rewriting import substitute
 from dpverify.prove.logic.solver import Solver
-from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sign, Sort, Term, variable
-from dpverify.prove.model.ancestry import is_parametric
-from dpverify.prove.model.trace import Choice, Given, Hazard, Loop, Observation, Place, Trace
+from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Sign, Sort, Term, variable
+from dpverify.prove.model.trace import (
+    Choice,
+    Computed,
+    Given,
+    Hazard,
+    Loop,
+    Norm,
+    Observation,
+    Place,
+    Trace,
+)
 from dpverify.prove.model.values import Layout, Node, Value, Variant, just, select, special
 from dpverify.prove.theory import Theory
 
@@ -99,14 +109,7 @@ class Run:
         return condition if self.possible(a.not_(condition)) else TRUE
 
     def learn_sign(self, term: Term) -> None:
-        """Let the normal form use the sign of a term over the parameters."""
-        if a.sign_of(term) is Sign.POSITIVE or term.op is Op.NUMBER:
-            return
-        if is_parametric(term):
-            if self._theory.proves(a.lt(ZERO, term)):
-                a.declare_sign(term, Sign.POSITIVE)
-            elif self._theory.proves(a.le(ZERO, term)):
-                a.declare_sign(term, Sign.NONNEGATIVE)
+        self._theory.learn_sign(term)
 
     def assume(self, condition: Term) -> None:
         self.trace.assumptions.append(condition)
@@ -183,6 +186,16 @@ class Run:
 
     def choice(self, name: str, *extra: Term) -> Choice:
         return Choice(name, Sort.INT, self.place(), extra, Sign.NONNEGATIVE)
+
+    def tally(self, holds: Term, position: Term, limit: Term, why: Computed) -> None:
+        """Records that by the clauses of `why`, `holds` is true at most at `limit` positions."""
+        size, total = self.choice("counts", position), self.choice("count so far", position)
+        size.state(a.eq(size.term, a.indicator(holds)))
+        later = substitute(total.term, position, a.plus(position, 1))
+        size.state(a.eq(later, a.add(total.term, size.term)))
+        total.state(a.le(total.term, a.maximum(limit, ZERO)))
+        size.rests_on = total.rests_on = why
+        self.trace.norms.append(Norm(size, total, 1))
 
     def observe(self, name: str, value: Term, *extra: Term) -> Observation:
         observation = Observation(name, value.sort, self.place(), extra)

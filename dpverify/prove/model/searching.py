@@ -9,7 +9,7 @@ from dpverify.prove.logic.rewriting import substitute, substitution
 from dpverify.prove.logic.terms import ZERO, Op, Term, number, variable
 from dpverify.prove.model.comparisons import less, same_item
 from dpverify.prove.model.run import Run
-from dpverify.prove.model.trace import Choice, Loop, Norm, Ranking
+from dpverify.prove.model.trace import Loop, Ranking
 from dpverify.prove.model.values import (
     Node,
     Sequence,
@@ -140,16 +140,5 @@ def observe_prefix(run: Run, prefix: Sequence) -> None:
             rank, position = order.partner, order.partner.variables[-1]
             chosen = a.and_(a.within(position, order.loop.count), a.lt(rank.term, prefix.length))
             run.observe("chosen", chosen, position).ranking = order, prefix.length
-            _count(run, rank, chosen, prefix.length)
-
-
-def _count(run: Run, rank: Choice, chosen: Term, limit: Term) -> None:
-    """No two positions have one rank, so at most `limit` have a rank below it."""
-    position = rank.variables[-1]
-    size, total = run.choice("is chosen", position), run.choice("chosen so far", position)
-    size.state(a.eq(size.term, a.indicator(chosen)))
-    later = substitute(total.term, position, a.plus(position, 1))
-    size.state(a.eq(later, a.add(total.term, size.term)))
-    total.state(a.le(total.term, a.maximum(limit, ZERO)))
-    rank.mentions.append(size.term)
-    run.trace.norms.append(Norm(size, total, 1))
+            # No two positions have one rank.
+            run.tally(chosen, position, prefix.length, rank)

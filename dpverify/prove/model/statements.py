@@ -50,8 +50,8 @@ def _run(run: Run, statement: ir.Stmt, variables: Environment) -> Environment | 
                 run, variables, target, draw(run, statement, given) if all(given) else ()
             )
         case ir.If(condition):
-            [value] = values(condition)
-            return _branch(run, statement, is_true(run, value), variables) if value else None
+            [tested] = values(condition)
+            return _branch(run, statement, is_true(run, tested), variables) if tested else None
         case ir.Loop():
             return run_loop(run, statement, variables, run_block)
         case ir.Scope(label, body):

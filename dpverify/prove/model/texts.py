@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dpverify.lang.ir import Pure
 from dpverify.prove.logic import algebra as a
+from dpverify.prove.logic.rewriting import cases
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Op, Sort, Term, number
 from dpverify.prove.model.constants import symbolic, text_of
 from dpverify.prove.model.run import Run
@@ -16,9 +17,11 @@ from dpverify.prove.model.values import (
     boolean,
     just,
     numeric,
+    select,
     special,
 )
 
+_PLAIN = ("bool", "int", "str", "bytes")
 _HASHED = {"digest": "bytes", "hex": "str"}  # the plain kind that each also is; neither is empty
 
 
@@ -98,6 +101,18 @@ def _argument(run: Run, accepts: frozenset[str], x: Variant) -> tuple[str, tuple
     return None
 
 
+def _on_constants(run: Run, pure: Pure, x: Variant) -> Value:
+    """The result itself, where the argument is one of a few known strings."""
+    if not (isinstance(x, Node) and x.key == Text("str")) or pure.returns not in _PLAIN:
+        return ()
+    options = []
+    for guard, code in cases(x.term):
+        if (text := text_of(run, Node(x.key, (code,)))) is None:
+            return ()
+        options.append((guard, symbolic(run, pure.function(text))))
+    return select(options)
+
+
 def apply(run: Run, pure: Pure, *operands: Variant) -> Value:
     name = pure.name
     args: tuple[Term, ...] = ()
@@ -105,6 +120,9 @@ def apply(run: Run, pure: Pure, *operands: Variant) -> Value:
         if (argument := _argument(run, accepts, operand)) is None:
             return run.unsupported(f"{pure.name} on a value of this type")
         name, args = f"{name} {argument[0]}", (*args, *argument[1])
+
+    if len(operands) == 1 and (known := _on_constants(run, pure, operands[0])):
+        return known
 
     def facts(result: Term, *_: Term) -> Term:
         low = TRUE if pure.low is None else a.le(number(pure.low), result)

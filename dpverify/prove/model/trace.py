@@ -109,7 +109,6 @@ class Quantity(Symbol):
         self.variables = variables
         self.term = self(*variables)
         self.clauses: list[Clause] = []
-        self.mentions: list[Term] = []  # other unknowns whose clauses bear on this one
 
     def state(self, formula: Term, *for_all: Term) -> None:
         self.clauses.append(Clause(formula, for_all))
@@ -162,6 +161,8 @@ class Choice(Computed):
     """The one value that its clauses allow, such as the place of a maximum."""
 
     keys: tuple[Term, Term] | None = None  # of a maximum: a variable, and the key at it
+    # Its clauses can only be met because this symbol meets its own.
+    rests_on: Computed | None = None
     partner: Choice | None = None  # a choice whose clauses only make sense together with these
 
 
@@ -239,7 +240,7 @@ class Hazard:
 
 @dataclass(frozen=True)
 class Norm:
-    """A size at each position of a list, and the sum of its `power` before each, which is bounded."""
+    """A size at each position of a list, and the bounded sum of its `power` before each."""
 
     size: Quantity
     before: Quantity

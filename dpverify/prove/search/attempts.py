@@ -123,7 +123,8 @@ class Search:
         costs = Costs(theory, a.sqrt(a.times(limit, 2)) if self._claim.is_rho else limit)
         due = [charge for charge in charges(theory.coupling) if not costs.is_free(charge)]
         for powers in self._powers(theory.coupling, due):
-            tried_groups, lines = [], None
+            tried_groups: list[list[tuple[Charge, ...]]] = []
+            lines: tuple[Bounded, ...] = ()
             for key in GROUPINGS:
                 groups: dict[object, list[Charge]] = {}
                 for charge, power in powers.items():
@@ -133,7 +134,8 @@ class Search:
                 tried_groups.append(parts)
                 found = {part: costs.bounded(part, powers[part[0]]) for part in parts}
                 accounts = tuple(x for x in found.values() if x)
-                lines = accounts if lines is None else lines
+                is_by_line = all(len({c.place.position for c in part}) == 1 for part in parts)
+                lines = accounts if is_by_line else lines
                 unbounded = tuple(c for part, x in found.items() if x is None for c in part)
                 tried = replace(attempt, unbounded=unbounded, accounts=accounts, lines=lines)
                 if not unbounded and not self._to_the_least and self._meets(tried):

@@ -49,11 +49,12 @@ def _tests(theory: Theory) -> Iterator[_Test]:
         for bar in seen.excess.applications:
             weight = None if bar is noise else slope(seen.excess, bar)
             sources = set() if weight is None else _sources(bar, set())
-            if weight is not None and sources and noise.data not in sources:
-                if sign := 1 if a.neg(weight).sign else -1 if weight.sign else 0:
-                    excess, factor = (quotient(x, a.neg(weight)) for x in (seen.excess, factor))
-                    yield _Test(seen, excess, sign, noise, factor, bar, frozenset(sources))
-                    break
+            if weight is None or not sources or noise.data in sources:
+                continue
+            if sign := 1 if a.neg(weight).sign else -1 if weight.sign else 0:
+                excess, factor = (quotient(x, a.neg(weight)) for x in (seen.excess, factor))
+                yield _Test(seen, excess, sign, noise, factor, bar, frozenset(sources))
+                break
 
 
 def bar_proposals(theory: Theory) -> Iterator[Iterator[Proposal]]:

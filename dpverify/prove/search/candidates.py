@@ -125,7 +125,8 @@ def distance_bounds(theory: Theory, state: State) -> Iterator[Invariant]:
     if (few := at_pivots(theory, loop, step)) is not None:
         yield bounded(size, few)
         return
-    for added in chain(by_counters(theory, loop, step), by_index(theory, loop, step)):
+    counted = by_counters(theory, loop, step) if state.is_scalar else ()
+    for added in chain(counted, by_index(theory, loop, step)):
         yield bounded(size, added)
     settled = a.and_(loop.completes, state.next_matters, a.eq(distance, ZERO))
     jump = magnitude(theory, move(state.next), settled, next_head(loop))

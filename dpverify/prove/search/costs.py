@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import itemgetter
 
-from dpverify.prove.certificate.accounts import Account, Charge
+from dpverify.prove.certificate.accounts import Account, Charge, Sizes
 from dpverify.prove.certificate.checker import covered
 from dpverify.prove.coupling import Invariant, View, move
 from dpverify.prove.logic import algebra as a
@@ -26,9 +27,9 @@ from dpverify.prove.search.potentials import (
 from dpverify.prove.search.supremum import largest, magnitude, supremum
 from dpverify.prove.theory import Theory
 
-Sizes = dict[Charge, tuple[Term, ...]]
 # Line by line is what a reader wants. Branches that exclude each other need a joint account.
 GROUPINGS: tuple[Callable[[Charge], Hashable], ...] = (
+    lambda charge: (charge.place.position, charge.scale, charge.place.loops[:1], charge.case),
     lambda charge: (charge.place.position, charge.scale, charge.place.loops[:1]),
     lambda charge: charge.place.loops[:1],
     lambda charge: None,
@@ -43,7 +44,7 @@ class Bounded:
 
     @property
     def cost(self) -> Term:
-        return quotient(self.bound, a.power(self.account.scale, self.account.power))
+        return self.account.worth(self.bound)
 
 
 class Costs:
@@ -54,9 +55,7 @@ class Costs:
         self._found: dict[tuple[tuple[Charge, ...], int], Bounded | None] = {}
 
     def is_free(self, charge: Charge) -> bool:
-        return not (isinstance(charge.source, View) and charge.source.ratios) and self._covers(
-            charge, ZERO
-        )
+        return not isinstance(charge.source, View) and self._covers(charge, ZERO)
 
     def _covers(self, charge: Charge, size: Term) -> bool:
         return all(self._theory.proves(duty.formula) for duty in covered(charge, (size,)))
@@ -70,7 +69,8 @@ class Costs:
     def _largest_amount(self, charge: Charge) -> Term | None:
         theory, due = self._theory, a.and_(charge.is_due, charge.place.reach)
         if isinstance(charge.source, View):
-            return largest(theory, [a.log(ratio) for _, ratio in charge.source.ratios])
+            theory.learn_sign(loss := a.log(charge.source.ratios[charge.case][1]))
+            return loss
         found = largest(theory, [magnitude(theory, charge.amount, due), ZERO])
         # What the author took the sensitivity to be may be a bound that we have not found.
         hint = _without_number(a.mul(charge.scale, self._epsilon))
@@ -84,19 +84,21 @@ class Costs:
         return hint if not is_looser and self._covers(charge, hint) else found
 
     def bounded(self, charges: tuple[Charge, ...], power: int) -> Bounded | None:
-        """The first bound found that is free of the input's length, or else the first found."""
+        """The best bound has no length in it, nor a parameter that the claim and scales lack."""
         if (charges, power) not in self._found:
-            best = None
-            for sizes, scale in self._units(charges, power):
-                found = self._summed(Account(sizes, scale, power))
-                if found and (best is None or not has_length(found.cost)):
-                    best = found
-                if best and not has_length(best.cost):
-                    break
-            self._found[charges, power] = best
+            liked, found = self._liked(charges[0]), []
+            for sizes, unit, scale in self._units(charges, power):
+                if each := self._summed(Account(sizes, power, unit, scale)):
+                    found.append(((has_length(each.cost), bool(each.cost.mask & ~liked)), each))
+                    if not any(found[-1][0]):
+                        break
+            self._found[charges, power] = min(found, key=itemgetter(0))[1] if found else None
         return self._found[charges, power]
 
-    def _units(self, charges: tuple[Charge, ...], power: int) -> Iterator[tuple[Sizes, Term]]:
+    def _liked(self, charge: Charge) -> int:
+        return charge.scale.mask | self._epsilon.mask
+
+    def _units(self, charges: tuple[Charge, ...], power: int) -> Iterator[tuple[Sizes, Term, Term]]:
         """Ways to measure the charges, each of which keeps some sums linear."""
         theory, [first, *_] = self._theory, charges
         if not all(self._is_upward(charge) for charge in charges if charge.is_one_sided):
@@ -105,12 +107,12 @@ class Costs:
         is_steady = is_public(first.scale) and theory.proves(a.lt(ZERO, first.scale))
         scale = first.scale if is_steady else ONE
         if len(charges) == 1 and first.place.loop is None and most:
-            yield {first: (most[first],) * power}, scale
+            yield {first: (most[first],) * power}, ONE, scale
             return
         exact: Sizes = {charge: (_size(charge),) * power for charge in charges}
         is_linear = all(quotient(scale, charge.scale).op is Op.NUMBER for charge in charges)
         if power == 1 and is_linear:
-            yield exact, scale
+            yield exact, ONE, scale
         if len(most) < len(charges):
             return
         coarse: Sizes = {c: (a.ite(a.eq(c.amount, ZERO), ZERO, most[c]),) * power for c in charges}
@@ -119,11 +121,13 @@ class Costs:
             and most[first] is not ZERO
             and (power == 2 or most[first].op is not Op.NUMBER)
         ):
-            is_positive = theory.proves(a.lt(ZERO, most[first]))
-            yield coarse, quotient(scale, most[first]) if is_positive else scale
+            is_positive = is_public(most[first]) and theory.proves(a.lt(ZERO, most[first]))
+            yield coarse, most[first] if is_positive else ONE, scale
         if power == 2 and len(charges) == 1 and first.place.loop:
-            yield from (({first: sizes}, scale) for sizes in self._by_norm(first, first.place.loop))
-        yield coarse, ONE
+            yield from (
+                ({first: sizes}, ONE, scale) for sizes in self._by_norm(first, first.place.loop)
+            )
+        yield coarse, ONE, ONE
 
     def _is_upward(self, charge: Charge) -> bool:
         return self._theory.proves(a.implies(charge.is_due, a.le(ZERO, charge.amount)))
@@ -132,10 +136,11 @@ class Costs:
         for norm in self._theory.trace.norms:
             if len(norm.size.variables) == 1:
                 size, most = norm.size(loop.index), self.most(charge)
-                limit = supremum(self._theory, size, a.le(ZERO, norm.size(loop.index)))
-                if most is not None and limit is not None:
-                    if self._covers(charge, bound := a.mul(quotient(most, limit), size)):
-                        yield bound, bound if norm.power == 2 else most
+                limit = supremum(self._theory, size)
+                if most is None or limit is None:
+                    continue
+                if self._covers(charge, bound := a.mul(quotient(most, limit), size)):
+                    yield bound, bound if norm.power == 2 else most
 
     def _summed(self, account: Account) -> Bounded | None:
         theory = self._theory
@@ -146,7 +151,7 @@ class Costs:
         [first, *others] = account.sizes
         if not account.sums and not others and is_public(weight := account.weight(first)):
             return Bounded(account, weight, ())
-        bound = supremum(theory, account.total, liked=first.scale.mask | self._epsilon.mask)
+        bound = supremum(theory, account.total, liked=self._liked(first))
         added = theory.invariants[len(self._theory.invariants) :]
         return None if bound is None else Bounded(account, bound, added)
 

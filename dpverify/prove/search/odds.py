@@ -37,7 +37,7 @@ def with_odds(theory: Theory, view: View, both_ways: bool) -> View:
     firsts = [chance(view, result) for result in product(*options)]
     chances = [theory.resolve(x) for first in firsts for x in (first, twin(first))]
     odds = _Odds(theory, view)
-    by_ratio: dict[Term, list[Term]] = {}
+    by_ratio: dict[tuple[Term, Term], list[Term]] = {}
     for case, values in possible_cases(theory, view, TRUE, chances, results):
         ratios = [ONE]
         for pair in zip(values[::2], values[1::2], strict=True):
@@ -45,8 +45,9 @@ def with_odds(theory: Theory, view: View, both_ways: bool) -> View:
                 ratios += odds.ratios(guard, p, q)
                 ratios += odds.ratios(guard, q, p) if both_ways else ()
         for guard, ratio in odds.highest(case, list(dict.fromkeys(ratios))):
-            by_ratio.setdefault(ratio, []).append(guard)
-    ratios_by_case = ((a.or_(*cases), x) for x, cases in by_ratio.items() if x is not ONE)
+            # In a loop, each case may have its own reason to be rare.
+            by_ratio.setdefault((ratio, guard if view.place.loop else TRUE), []).append(guard)
+    ratios_by_case = ((a.or_(*cases), x) for (x, _), cases in by_ratio.items() if x is not ONE)
     return changed(view, ratios=tuple(ratios_by_case))
 
 
@@ -64,6 +65,8 @@ class _Odds:
         ends = [self._ends(case, x) for x in unknown]
         corners = (dict(zip(unknown, corner, strict=True)) for corner in product(*ends))
         pairs = [(replace(p, corner), replace(q, corner)) for corner in corners]
+        for each in (x for pair in pairs for x in pair):
+            self._theory.learn_sign(over_one_denominator(each)[0])
         return [_ratio(*pair) for pair in pairs if self._counts(case, *pair)]
 
     def _counts(self, case: Term, p: Term, q: Term) -> bool:

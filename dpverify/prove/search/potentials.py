@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from dpverify.prove.coupling import twin
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.rewriting import replace
-from dpverify.prove.logic.terms import ZERO, Op, Sort, Term, subterms
+from dpverify.prove.logic.rewriting import replace, solutions
+from dpverify.prove.logic.terms import ZERO, Sort, Term
 from dpverify.prove.model.ancestry import is_public, variables_in
 from dpverify.prove.model.trace import Choice, Loop, Time
 from dpverify.prove.search.folds import running_folds
@@ -50,12 +50,9 @@ def at_pivots(theory: Theory, loop: Loop, added: Term) -> Term | None:
 
 def _pivots(loop: Loop, formulas: list[Term]) -> list[Term]:
     """What the index is compared with, and where other loops stop."""
-    found, index = [], loop.index
-    for term in subterms(formula for formula in formulas if formula.mask & index.mask):
-        if term.op is Op.IS_ZERO and abs(slope := a.monomials(term.args[0]).get(index, 0)) == 1:
-            found.append(a.sub(index, a.times(term.args[0], slope)))
-        elif term.op is Op.APPLY and isinstance(term.data, Choice):
-            found.append(term)
+    varying = [formula for formula in formulas if formula.mask & loop.index.mask]
+    found = list(solutions(varying, loop.index))
+    found += [x for formula in varying for x in formula.applications if isinstance(x.data, Choice)]
     outer = set(loop.entry.indices)
     usable = (x for x in dict.fromkeys(found) if x.sort is Sort.INT and variables_in(x) <= outer)
     return list(usable)[:MAX_PIVOTS]
@@ -95,9 +92,12 @@ def _counters(theory: Theory, loop: Loop) -> Iterator[tuple[Term, Term | None]]:
     yield from ((counter, None) for counter in by_step.values())
     yield from ((fold, None) for fold in running_folds(theory.trace, loop))
     for norm in theory.trace.norms:
-        if norm.size.variables[:-1] == loop.entry.indices[: len(norm.size.variables) - 1]:
-            args = (*norm.size.variables[:-1], loop.index)
-            yield norm.before(*args), a.power(norm.size(*args), norm.power)
+        outer = norm.size.variables[:-1]
+        if outer == loop.entry.indices[: len(outer)]:
+            # Written with the size in it, so that a query calls on what is known of that.
+            step = a.power(norm.size(*outer, loop.index), norm.power)
+            total = a.sub(norm.before(*outer, a.plus(loop.index, 1)), step)
+            yield from dict.fromkeys([(total, step), (twin(total), twin(step))])
     # A sum that another loop makes of public figures, such as a claim of `sum(epsilons)`.
     for other in theory.trace.loops:
         for state in other.states if other.entry.loop is None and other is not loop else ():

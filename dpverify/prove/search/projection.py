@@ -108,7 +108,9 @@ class Region:
         """The least and the most that a product can be, from the range of each factor."""
         corners = [ONE]
         for atom, exponent in a.factors(product).items():
-            high, low = (self._pushed(self.linear(x), self._rows, keeps) for x in (atom, a.neg(atom)))
+            high, low = (
+                self._pushed(self.linear(x), self._rows, keeps) for x in (atom, a.neg(atom))
+            )
             if high is None or low is None:
                 return []
             ends = [a.combine(high.items()), a.neg(a.combine(low.items()))]

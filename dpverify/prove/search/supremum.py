@@ -76,7 +76,8 @@ def _projected(
             # The model got above the bounds only by getting a product wrong.
             if (answer := theory.solver.ask(above(pieces))).impossible:
                 break
-            row = answer.model and Region(answer.model, formulas).highest(term, is_parametric)
+            model = answer.model
+            row = Region(model, formulas).highest(term, is_parametric) if model else None
             if row is None:
                 return None
         piece = a.combine(row.items())

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 from dpverify.prove.coupling import Invariant, alike, move, twin
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.rewriting import Rewriter, cases, replace, substitute
-from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sort, Term, number, subterms
+from dpverify.prove.logic.rewriting import Rewriter, cases, replace, solutions, substitute
+from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Sort, Term, number
 from dpverify.prove.model.ancestry import original, unsettled
-from dpverify.prove.model.loops import is_last_set
 from dpverify.prove.model.trace import Choice, Draw, Loop, Observation, State
 from dpverify.prove.search.candidates import about
 from dpverify.prove.search.shifts import Proposal, moving, noises_in
@@ -76,7 +75,7 @@ def _of_maximum(theory: Theory, seen: Observation, j: Term, key: Term) -> Iterat
         # A list that a loop has filled: the winner is what was put in the winning position.
         if isinstance(state := item.data, State) and not state.is_scalar and item.args[-1] is j:
             position = state.variables[-1]
-            for place in _places(state.next, position):
+            for place in solutions([state.next], position):
                 put = substitute(state.next, position, place)
                 bids.append((a.eq(seen.term, place), replace(key, {item: put})))
             stored.append((state, replace(key, {item: state.term}), a.eq(position, seen.term)))
@@ -89,12 +88,6 @@ def _of_maximum(theory: Theory, seen: Observation, j: Term, key: Term) -> Iterat
             for formula in (a.le(move(own), rise), a.implies(has_won, a.eq(move(own), rise)))
         ]
         yield proposal | Proposal({}, tuple(hints))
-
-
-def _places(term: Term, position: Term) -> Iterator[Term]:
-    for test in subterms([term]):
-        if test.op is Op.IS_ZERO and abs(sign := a.monomials(test.args[0]).get(position, 0)) == 1:
-            yield a.sub(position, a.times(test.args[0], sign))
 
 
 def _of_ranking(theory: Theory, seen: Observation) -> Iterator[Proposal]:
@@ -124,7 +117,7 @@ def _of_loop(theory: Theory, loop: Loop) -> Iterator[Proposal]:
     own = sum(state.bit for state in loop.states)
     marks: dict[Term, Observation] = {}
     for seen in theory.trace.observations:
-        if (state := seen.history) and state.loop is loop and is_last_set(state.name):
+        if (state := seen.history) and state.loop is loop:
             marks.setdefault(replace(state.next, {state.term: ZERO}), seen)
     for test in seen_here:
         parts = {} if test.excess is None else a.monomials(test.excess)

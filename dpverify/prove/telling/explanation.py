@@ -97,9 +97,11 @@ def _invariants(attempt: Attempt) -> Iterator[tuple[Position, str]]:
         if any(isinstance(x, Twin) and x.original in symbols for x in symbols):
             said.setdefault(invariant.loop.entry.position, []).append(formula(invariant.formula))
     for each in attempt.accounts:
-        unit = formula(a.power(a.inverse(each.account.scale), each.account.power))
+        unit = each.account.worth(ONE)
         for invariant in each.invariants[:1]:
-            text = f"{formula(invariant.formula)} (in units of {unit})"
+            text = formula(invariant.formula) + f" (in units of {formula(unit)})" * (
+                unit is not ONE
+            )
             said.setdefault(invariant.loop.entry.position, []).insert(0, text)
     for position, texts in said.items():
         short = [text for text in dict.fromkeys(texts) if len(text) <= MAX_FORMULA]

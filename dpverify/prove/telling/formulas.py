@@ -49,7 +49,7 @@ def _operand(term: Term) -> str:
 def _number(value: Rational) -> str:
     if value.denominator == 1:
         return str(value)
-    return str(value) if value.denominator <= 12 and abs(value) < 10 else repr(float(value))
+    return str(value) if value.denominator <= 12 and -10 < value < 10 else repr(float(value))
 
 
 def _comparison(difference: Term, relation: str) -> str:
@@ -106,14 +106,15 @@ def _factored(term: Term) -> str:
 
 def _sum(term: Term) -> str:
     parts = sorted(a.monomials(term).items(), key=lambda part: part[1] < 0)
-    text = " ".join(f"{'-' if f < 0 else '+'} {_monomial(x, abs(f), '')}" for x, f in parts)
+    text = " ".join(f"{'-' if f < 0 else '+'} {_monomial(x, max(f, -f), '')}" for x, f in parts)
     return text.removeprefix("+ ")
 
 
 def _monomial(monomial: Term, size: Rational, space: str) -> str:
     if monomial is ONE:
         return _number(size)
-    above, below = [], []
+    above: list[str] = []
+    below: list[str] = []
     for atom, exponent in a.factors(monomial).items():
         atom, exponent = (atom.args[0], -exponent) if atom.op is Op.INVERSE else (atom, exponent)
         text = _factor(atom) + (f"**{abs(exponent)}" if abs(exponent) > 1 else "")

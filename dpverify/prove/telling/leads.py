@@ -129,7 +129,7 @@ def _plain(problem: Problem, value: Value, model: Model) -> Any:
             else int
         )
         found = model.value(variant.term)
-        if abs(found) > 1e300:
+        if not -1e300 < found < 1e300:
             raise _Unreadable
         return cls(found) if found.denominator == 1 else float(found)
     if isinstance(variant.key, Text):
