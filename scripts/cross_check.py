@@ -1,4 +1,4 @@
-"""Looks for a mechanism that is both proved and violated. Run as `python -m scripts.cross_check`."""
+"""Looks for a mechanism that is both proved and violated: `python -m scripts.cross_check`."""
 
 import sys
 from collections import Counter

@@ -133,7 +133,7 @@ def binned(xs: list[float], k: int = 5, epsilon: float = 1.0):
 
 @dp.mechanism(private={"rows": dp.replace(PEOPLE)})
 def pay_by_city(rows: list[dict], epsilon: float = 1.0):
-    totals = {city: 0.0 for city in ("a", "b", "c")}
+    totals = dict.fromkeys(("a", "b", "c"), 0.0)
     for row in rows:
         totals[row["city"]] += row["pay"]
     return {city: dp.laplace(total, 200 / epsilon) for city, total in totals.items()}
@@ -141,7 +141,7 @@ def pay_by_city(rows: list[dict], epsilon: float = 1.0):
 
 @dp.mechanism(private={"words": dp.add_remove(str)})
 def counts_of_public_keys(words: list[str], keys: list[str], epsilon: float = 1.0):
-    counts = {key: 0 for key in keys}
+    counts = dict.fromkeys(keys, 0)
     for word in words:
         if word in counts:
             counts[word] += 1
@@ -277,7 +277,7 @@ class Options:
     epsilon=lambda o: o.epsilon,
     assume=lambda o: o.top > 0 and o.epsilon > 0,
 )
-def with_options(xs: list[float], o: Options = Options(2.0, 1.0)):  # noqa: B008
+def with_options(xs: list[float], o: Options = Options(2.0, 1.0)):
     return dp.laplace(sum(min(x, o.top) for x in xs), o.top / o.epsilon)
 
 

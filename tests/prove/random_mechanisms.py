@@ -28,8 +28,7 @@ PARTS = {
         sum(q {R} {C} for q in xs); len([q for q in xs if q {R} {C}]); (xs[0] if xs else 0)
         dp.clamp(sum(xs), 0, 2); sum(xs[1:]); sum(xs) - y; sum(xs[:2]); min([1, *xs])""",
     "Y": "{N}({Q}, {S}); {N}({Q}, {S}); {N}({Q}, {S}); {Q} + {N}(0, {S})",
-    "B": "{F} {R} bar; {F} {R} bar; {F} - bar {R} {C}; {F} {R} y; {F} {R} {C}; q {R} bar",
-    "F": "z",
+    "B": "z {R} bar; z {R} bar; z {R} bar; z - bar {R} {C}; z {R} y; z {R} {C}; q {R} bar",
     "P": "0.25; 0.5; 0.75; (0.25 if q {R} {C} else 0.5); dp.clamp(q, 0.25, 0.75)",
     "G": "(q {R} {C}) != dp.flip({P}); dp.flip({P}); (q > 0 if dp.flip({P}) else dp.flip(0.5))",
     "HIT": """out.append(i); out.append(True); out.append(z - bar); out.append(z); y = z; pass
@@ -41,28 +40,80 @@ PARTS = {
     "NOISY": "[{Y} for i, q in {OVER}]; {N}(xs, {S})",
     "END": "out; out; out; out; (out, hits); len(out); (out, y); (out, bar); out[-1:]",
 }
+COMPARING = """\
+for i, q in {OVER}:
+    z = {Y}
+    if {B}:
+        {HIT}
+        {STOP}
+    else:
+        {MISS}"""
 STATEMENTS = [
-    "y = dp.laplace({D}, {S})\nout.append(y)",
-    "out.append({N}({D}, {S}) {R} {C})",
-    "if dp.laplace({D}, {S}) {R} y:\n    out.append(dp.laplace({D}, {S}))",
-    "for i, q in {OVER}:\n    total += {Q}",
-    "for i, q in {OVER}:\n    if q {R} {C}:\n        total = max(total, {Q})",
-    "for i, q in {OVER}:\n    out.append({Y})",
-    "for i, q in {OVER}:\n    out.append({G})",
-    "q = {D}\nout.append({G})",
-    *3
-    * [
-        "for i, q in {OVER}:\n    z = {Y}\n    if {B}:\n        {HIT}\n        {STOP}\n    else:\n        {MISS}"
-    ],
-    "i = 0\nwhile i < len(xs) and hits < 2:\n    q = xs[i]\n    z = {Y}\n    if {B}:\n        hits += 1\n        {HIT}\n    i += 1",
-    "noisy = {NOISY}\nif noisy:\n    w = dp.argmax(noisy)\n    out.append(w)",
-    "noisy = {NOISY}\nif noisy:\n    w = dp.argmax(noisy)\n    out.append(dp.laplace(xs[w], {S}))",
-    "noisy = {NOISY}\nout.append(sorted(range(len(noisy)), key=lambda i: -noisy[i])[:{C}])",
-    "w = -1\nfor i, q in {OVER}:\n    z = {Y}\n    if w < 0 or z {R} y:\n        y, w = z, i\nout.append(w)",
-    "counts = [0, 0, 0]\nfor q in xs:\n    counts[int(dp.clamp(q, 0, 2))] += {C}\nout.append(dp.laplace(counts, {S}))",
-    "out.append(dp.select([{D}, {D}, {C}], {S}))",
-    "if xs:\n    out.append(dp.select(xs, {S}))",
-    "for k in range({C}):\n    out.append(dp.laplace({D}, {S}))",
+    *3 * [COMPARING],
+    *"""\
+y = dp.laplace({D}, {S})
+out.append(y)
+
+out.append({N}({D}, {S}) {R} {C})
+
+if dp.laplace({D}, {S}) {R} y:
+    out.append(dp.laplace({D}, {S}))
+
+for i, q in {OVER}:
+    total += {Q}
+
+for i, q in {OVER}:
+    if q {R} {C}:
+        total = max(total, {Q})
+
+for i, q in {OVER}:
+    out.append({Y})
+
+for i, q in {OVER}:
+    out.append({G})
+
+q = {D}
+out.append({G})
+
+i = 0
+while i < len(xs) and hits < 2:
+    q = xs[i]
+    z = {Y}
+    if {B}:
+        hits += 1
+        {HIT}
+    i += 1
+
+noisy = {NOISY}
+if noisy:
+    out.append(dp.argmax(noisy))
+
+noisy = {NOISY}
+if noisy:
+    out.append(dp.laplace(xs[dp.argmax(noisy)], {S}))
+
+noisy = {NOISY}
+out.append(sorted(range(len(noisy)), key=lambda i: -noisy[i])[:{C}])
+
+w = -1
+for i, q in {OVER}:
+    z = {Y}
+    if w < 0 or z {R} y:
+        y, w = z, i
+out.append(w)
+
+counts = [0, 0, 0]
+for q in xs:
+    counts[int(dp.clamp(q, 0, 2))] += {C}
+out.append(dp.laplace(counts, {S}))
+
+out.append(dp.select([{D}, {D}, {C}], {S}))
+
+if xs:
+    out.append(dp.select(xs, {S}))
+
+for k in range({C}):
+    out.append(dp.laplace({D}, {S}))""".split("\n\n"),
 ]
 TEMPLATE = """\
 @dp.mechanism(private=dict(xs={relation}), epsilon=CLAIM, floating_point=False)

@@ -18,7 +18,6 @@ from dpverify.prove.certificate.claims import Cost, at_most
 from dpverify.prove.certificate.splitting import possible_cases
 from dpverify.prove.coupling import Coupling, Invariant, View, alike, twin
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.rewriting import substitution
 from dpverify.prove.logic.solver import Solver
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, variable
