@@ -349,7 +349,10 @@ def ite(condition: Term, a: Term, b: Term) -> Term:
 
 
 def le(a: Term, b: Term) -> Term:
-    return compare(Op.AT_MOST_ZERO, sub(a, b))
+    found: Term | None = memo.get((a, b))
+    if found is None:
+        found = memo[a, b] = compare(Op.AT_MOST_ZERO, sub(a, b))
+    return found
 
 
 def lt(a: Term, b: Term) -> Term:

@@ -30,6 +30,7 @@ from dpverify.prove.model.values import (
     transform,
 )
 
+_FEW = 6  # items; in a longer list, one unknown function is cheaper than an unknown for each
 _NONE = NONE[0][1].key
 
 
@@ -120,7 +121,7 @@ def _with(values: Sequence, index: Term, new: Value) -> Sequence:
     def at(k: Term) -> Value:
         return merge(a.eq(k, index), new, values.at(k))
 
-    if values.items is not None:
+    if values.items is not None and (index.op is Op.NUMBER or len(values.items) <= _FEW):
         return fixed(values.key, (at(number(n)) for n in range(len(values.items))))
     return tabulate(values.key, values.length, at)
 

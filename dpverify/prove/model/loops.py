@@ -7,16 +7,26 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from dpverify.lang import ir
+from dpverify.lang.traversal import operands, reads, statements
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute
 from dpverify.prove.logic.terms import FALSE, TRUE, ZERO, Op, Sign, Sort, Term, symbols_in, variable
 from dpverify.prove.model.carried import Carried, Frame, defined_by
-from dpverify.prove.model.constants import symbolic
+from dpverify.prove.model.constants import MAX_ITEMS, symbolic
 from dpverify.prove.model.expressions import evaluate
 from dpverify.prove.model.integers import whole
 from dpverify.prove.model.run import OUT, RESULT, Environment, Exit, Raised, Run, join
 from dpverify.prove.model.trace import Computed, Given, Loop
-from dpverify.prove.model.values import Layout, Node, Sequence, just, number_in, numeric, transform
+from dpverify.prove.model.values import (
+    Layout,
+    Node,
+    Sequence,
+    just,
+    leaves,
+    number_in,
+    numeric,
+    transform,
+)
 
 MAX_NESTING = 4  # of lists that a loop changes
 MAX_PASSES = 12
@@ -48,6 +58,8 @@ def run_loop(
         if not value:
             return None
         count = number_in(run.lift(lambda run, x: numeric(whole(run, x)), value))[1]
+        if count.op is Op.NUMBER and _is_constant(statement, count.data, variables):
+            return _evaluated(run, statement, count.data, variables, run_block)
         if count.op is Op.NUMBER and count.data <= run.unroll:
             return _unrolled(run, statement, count.data, variables, run_block)
     frame = Frame(binders, variable("either", Sort.BOOL), variable("i"))
@@ -78,19 +90,35 @@ def run_loop(
     return None
 
 
+def _is_constant(statement: ir.Loop, count: int, variables: Environment) -> bool:
+    """Whether the loop reads only constants, as one does that sets up a table."""
+    body = list(statements(statement.body))
+    if count > MAX_ITEMS or any(isinstance(x, ir.Draw | ir.Loop) for x in body):
+        return False
+    read = (variables.get(name, ()) for x in body for name in reads(*operands(x)))
+    return not any(term.mask for value in read for _, term in leaves(value))
+
+
+def _evaluated(
+    run: Run, statement: ir.Loop, count: int, variables: Environment, run_block: RunBlock
+) -> Environment | None:
+    current = variables
+    for n in range(count):
+        end = run_block(run, statement.body, {**current, statement.index: symbolic(run, n)})
+        if end is None:
+            return None
+        current = {name: end[name] for name in variables if name in end}
+    return current
+
+
 def _unrolled(
     run: Run, statement: ir.Loop, count: int, variables: Environment, run_block: RunBlock
 ) -> Environment | None:
-    limit, current = run.unroll, variables
+    limit = run.unroll
     run.trace.unrolled |= count > 0
     run.unroll = min(limit, 2 * limit // max(count, 1))
     try:
-        for n in range(count):
-            end = run_block(run, statement.body, {**current, statement.index: symbolic(run, n)})
-            if end is None:
-                return None
-            current = {name: end[name] for name in variables if name in end}
-        return current
+        return _evaluated(run, statement, count, variables, run_block)
     finally:
         run.unroll = limit
 

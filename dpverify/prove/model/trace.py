@@ -8,6 +8,7 @@ So the facts cannot contradict each other, and on a real run they give the real 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from dpverify.api.distributions import Distribution
@@ -37,15 +38,15 @@ class Place:
     order: int
     position: Position
 
-    @property
+    @cached_property
     def loops(self) -> tuple[Loop, ...]:
         return (*self.loop.entry.loops, self.loop) if self.loop else ()
 
-    @property
+    @cached_property
     def indices(self) -> tuple[Term, ...]:
         return tuple(loop.index for loop in self.loops)
 
-    @property
+    @cached_property
     def time(self) -> Time:
         outer = (*self.loop.entry.time, self.loop.index) if self.loop else ()
         return (*outer, number(self.order))

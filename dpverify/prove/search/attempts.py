@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import chain
+from operator import or_
 
 from dpverify.prove.certificate.accounts import Charge, charges
 from dpverify.prove.certificate.checker import (
@@ -85,14 +87,26 @@ class Search:
         if best.failure and (views := views_of(best.theory)):
             best = self.attempt(plain, views)
         held = best.theory
-        for options in chain(bar_proposals(held), winner_proposals(held)):
+        if best.is_enough:
+            return best
+        choices = [
+            causal
+            for options in chain(bar_proposals(held), winner_proposals(held))
+            if (causal := [proposal for proposal in options if proposal.is_causal])
+        ]
+        if len(choices) > 1:
+            at_once = reduce(or_, (options[0] for options in reversed(choices)), plain)
+            if (tried := self.attempt(at_once, held.coupling.views)).is_enough:
+                return tried
+        for options in choices:
             start = best.proposal
-            for proposal in () if best.is_enough else options:
-                if proposal.is_causal:
-                    tried = self.attempt(start | proposal, held.coupling.views)
-                    best = tried if tried.beats(best) else best
-                    if best.is_enough or tried.is_settled(proposal):
-                        break
+            for proposal in options:
+                tried = self.attempt(start | proposal, held.coupling.views)
+                best = tried if tried.beats(best) else best
+                if best.is_enough:
+                    return best
+                if tried.is_settled(proposal):
+                    break
         return best
 
     def attempt(self, proposal: Proposal, views: tuple[View, ...]) -> Attempt:

@@ -55,8 +55,17 @@ def one_run_theory(theory: Theory) -> Theory:
     """Adds the invariants that hold whatever the coupling."""
     trace = theory.trace
     needed = set(ancestors(roots(trace)))
-    guesses = [x for loop in trace.loops for x in candidates.of_one_run(trace, loop)]
-    return strengthened(theory, (x for x in guesses if x.subjects[0] in needed))
+    for loops in _by_stage(trace).values():
+        guesses = (x for loop in loops for x in candidates.of_one_run(trace, loop))
+        theory = strengthened(theory, (x for x in guesses if x.subjects[0] in needed))
+    return theory
+
+
+def _by_stage(trace: Trace) -> dict[Loop | int, list[Loop]]:
+    stages: dict[Loop | int, list[Loop]] = {}
+    for loop in trace.loops:
+        stages.setdefault(_outermost(loop), []).append(loop)
+    return stages
 
 
 def settled(base: Theory, coupling: Coupling, hints: Sequence[Invariant]) -> Theory:
@@ -76,9 +85,9 @@ def settled(base: Theory, coupling: Coupling, hints: Sequence[Invariant]) -> The
     theory = Theory(
         trace, base.solver, replace(coupling, shared=frozenset(symbols)), base.invariants
     )
+    loops = _by_stage(trace)
     for stage in sorted(stages, key=lambda x: x if isinstance(x, int) else x.entry.order):
-        loops = [loop for loop in trace.loops if _outermost(loop) is stage]
-        theory = _settled_stage(theory, stages[stage], loops, hints)
+        theory = _settled_stage(theory, stages[stage], loops.get(stage, []), hints)
     return theory
 
 
