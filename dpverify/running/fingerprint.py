@@ -36,7 +36,10 @@ class _Describer(pickle.Pickler):
         self._seen: dict[int, tuple[int, object]] = {}
 
     def persistent_id(self, obj: Any) -> Any:
-        if type(obj) in (int, float, str, tuple, list, dict):
+        if type(obj) is str:
+            # Pickle would also record which equal strings are one object, and that varies.
+            return obj.encode(errors="surrogatepass")
+        if type(obj) in (int, float, tuple, list, dict):
             return None
         if id(obj) in self._seen:
             return ("seen", self._seen[id(obj)][0])
