@@ -31,6 +31,11 @@ class Witness:
     hint: str | None = None  # advice to the author, such as to annotate a parameter
     definition: Event | None = None  # the event as data
 
+    @property
+    def loss(self) -> float:
+        """The certified epsilon or rho, whichever this witness is about."""
+        return self.epsilon_lower or self.rho_lower or 0.0
+
 
 @dataclass(frozen=True)
 class SearchResult:

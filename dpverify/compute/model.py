@@ -64,7 +64,7 @@ class Model:
             parts = parts_of(state.bounds, run)
             run.spend(len(parts) + _tree_effort(parts))
             logs.append(state.weight.high + sum(map(part_estimate, parts)))
-        return log_sum([*logs, run.lost.high])
+        return log_sum(logs)
 
     def distribution(
         self, arguments: Mapping[str, Any], effort: int = EFFORT, tolerance: float = 1e-4

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -45,6 +46,8 @@ class Match:
             if template is not _SLOTS[kind]:
                 return False
             low, high = target.ranges[0]
+            if low == -math.inf and high == math.inf:
+                return True  # NaN too, as in the event that is made from the box
             return bool(low <= (float(value) if kind is Fraction else value) <= high)
         if kind is Noisy:
             if template is not (Slot.INT if value.whole else Slot.FLOAT):

@@ -18,7 +18,7 @@ import numpy as np
 
 from dpverify.outcomes import Block, Box, Container, Literal, Raised, Slot, Template
 from dpverify.search.layout import layout_of, pattern
-from dpverify.search.table import Mask, Numbers, Table
+from dpverify.search.table import Mask, Numbers, Table, negative_zeros
 
 _TYPES: dict[str, type] = {cls.__name__: cls for cls in (Container, Literal, Raised)}
 
@@ -166,6 +166,33 @@ class IsNan(Event):
 
 
 @dataclass(frozen=True)
+class IsNegativeZero(Event):
+    path: str
+
+    def holds(self, table: Table) -> Mask:
+        return negative_zeros(table.column(self.path))
+
+    def text(self) -> str:
+        return f"repr({self.path}) == '-0.0'"
+
+
+@dataclass(frozen=True)
+class OnGrid(Event):
+    """The term is a multiple of 2**power; or, unless `on`, a finite number that is none."""
+
+    term: Term
+    power: int
+    on: bool
+
+    def holds(self, table: Table) -> Mask:
+        places = lowest_bit(self.term.values(table))
+        return places >= self.power if self.on else places < self.power
+
+    def text(self) -> str:
+        return f"{self.term.text()} % 2**{self.power} {'==' if self.on else '!='} 0"
+
+
+@dataclass(frozen=True)
 class Contains(Event):
     """The list, set or dict at `path` holds this number, at any place."""
 
@@ -261,6 +288,15 @@ def all_of(events: Iterable[Event]) -> Event:
     return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
 
 
+def lowest_bit(values: Numbers) -> Numbers:
+    """The power of two of each float's lowest set bit: 1024 for zero, and NaN if not finite."""
+    finite = np.isfinite(values)
+    fractions, exponents = np.frexp(np.where(finite, values, 0.0))
+    digits = np.ldexp(fractions, 53).astype(np.int64)
+    places = exponents + np.frexp((digits & -digits).astype(float))[1] - 54
+    return np.where(finite, np.where(digits == 0, 1024.0, places), np.nan)
+
+
 def box_event(box: Box) -> Event:
     """The event that holds just the outcomes of `box`."""
     numbers: list[float | None] = []
@@ -324,4 +360,4 @@ def _both(values: Numbers, low: float, high: float) -> Mask:
 
 
 def _figure(number: float) -> str:
-    return repr(number).removesuffix(".0")
+    return repr(number + 0.0 if type(number) is float else number).removesuffix(".0")

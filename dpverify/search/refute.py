@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import time
+from contextlib import suppress
 
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case
@@ -19,6 +21,7 @@ from dpverify.witness import Witness
 
 CLEAR = 1.25  # a rating that is not worth a longer event or input to improve on
 MAX_LEAP = 64  # the runs of a look, over those that it is planned on
+SHORT_LOOK = 0.1  # of the time for the last look
 SHRINK_STEPS = 40
 SHRINK_SHARE = 0.2  # of the budget
 
@@ -44,14 +47,21 @@ class Refuter:
         return self._finished(witness)
 
     def last_look(self, contender: Contender, seconds: float) -> Witness | None:
-        """The loss that so many seconds certify, with all the alpha left. Raises Disagreement."""
+        """The loss that so many seconds certify, with all the alpha left. Raises Disagreement.
+
+        A look that runs out of time shows nothing, so a short one goes first, and times the other.
+        """
         case, event = contender.oriented, contender.best.event
-        try:
-            runs = self._bench.runs_within(case, event, seconds)
-            witness = self._look(case, contender, runs, last=True)
-        except NoOutcome:
-            return None
-        return self._finished(witness) if witness.epsilon_lower or witness.rho_lower else None
+        stop, looks = time.monotonic() + seconds, []
+        with suppress(NoOutcome):
+            runs = self._bench.runs_within(case, event, SHORT_LOOK * seconds)
+            started = time.monotonic()
+            looks.append(self._look(case, contender, runs))
+            now = time.monotonic()
+            runs = max(int(runs * (stop - now) / (now - started)), 1)
+            looks.append(self._look(case, contender, runs, last=True))
+        witness = max(looks, key=lambda each: (refutes(each), each.loss), default=None)
+        return self._finished(witness) if witness and witness.loss else None
 
     def _certified(self, contender: Contender) -> Witness | None:
         """A rating flatters the event that it chose, so fresh runs first size the look."""

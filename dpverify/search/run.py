@@ -151,7 +151,10 @@ def _result(bench: Bench, attempt: Callable[[], Witness | None]) -> SearchResult
 def _drawn(bench: Bench, candidates: Candidates) -> Iterator[Case]:
     from dpverify.search.candidates.strategies import case_strategy, examples_of
 
+    seen: set[int] = set()
     for turn in range(1000):
+        if bench.left < LAST_LOOK * bench.seconds:
+            return
         choices = candidates.parameters.first(turn // 2 + 1)
         parameters = choices[turn // 2 % len(choices) if turn % 2 else 0]
         if next(candidates.at(parameters), None):
@@ -160,5 +163,7 @@ def _drawn(bench: Bench, candidates: Candidates) -> Iterator[Case]:
                 *candidates.covered(examples_of(strategy, 25, int(bench.rng().integers(1 << 62))))
             ]
             yield from cases[5:] or cases
-            if turn > 8 and len(cases) < 5:
+            known = len(seen)
+            seen.update(hash(repr(case)) for case in cases)
+            if turn > 8 and len(seen) < known + 5:  # a small domain has been used up
                 return

@@ -106,3 +106,8 @@ class Table:
             weights,
             lambda path: self.column(path)[start:end],
         )
+
+
+def negative_zeros(values: Numbers) -> Mask:
+    found: Mask = (values == 0) & np.signbit(values)
+    return found

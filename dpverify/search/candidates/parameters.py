@@ -20,7 +20,7 @@ MAX_TRIES = 20_000  # combinations put to `assume`
 MAX_EPSILON = 16.0
 LEAST_EPSILON = 1e-3
 
-_BUDGETS = (0.5, 2.0, 4.0, 0.1, 1.0, 0.25, 8.0, 0.9, 0.02)
+_BUDGETS = (0.5, 2.0, 4.0, 0.1, 1.0, 0.25, 8.0, 0.9, 0.02, MAX_EPSILON, 0.002)
 _DELTAS = (0.01, 0.1, 1e-3, 0.4, 1e-6, 1e-9, 0.0)
 _INTEGERS = (2, 1, 0, 3, -1, 5, 10, -5, 40, 100)
 _FRACTIONS = (0.5, 1.5, 0.1, 2.5, -0.5, 0.9, 0.01)

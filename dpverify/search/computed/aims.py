@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from dpverify.compute.walks import Sighting
 from dpverify.outcomes import Box, Container, Slot, Template
 
 _NARROW = 1e-4  # in scales: a range across which a density hardly changes
-_STEPS = (1.0, 4.0, 0.2, 0.05)  # in scales
+STEPS = (1.0, 4.0, 0.2, 0.05)  # in scales
+FINE_STEPS = (0.05, 0.01, 0.002)
 
 
 class Span(NamedTuple):
@@ -138,7 +140,7 @@ def other_shapes(aim: Aim, group: list[int]) -> Iterator[Aim]:
     spans = {place: aim.spans[place] for place in group}
     first = spans[group[0]]
     if first.scale:
-        for way, reach in ((1, 0), (-1, 0), (1, 4), (-1, 4)):
+        for reach, way in product((0, 0.5, 4), (1, -1)):
             yield aim.changed(
                 {
                     i: s.beyond(s.seen + way * reach * _round_size(s.scale), way)
@@ -153,10 +155,10 @@ def other_shapes(aim: Aim, group: list[int]) -> Iterator[Aim]:
             yield aim.changed({group[0]: exactly(first.seen + way)})
 
 
-def strides(aim: Aim, group: list[int]) -> Iterator[dict[int, float]]:
+def strides(aim: Aim, group: list[int], steps: Sequence[float]) -> Iterator[dict[int, float]]:
     """Distances by which to move the ranges of `group`, together."""
     if all(aim.spans[place].scale and not aim.spans[place].is_free for place in group):
-        for step in _STEPS:
+        for step in steps:
             for way in (1, -1):
                 yield {i: way * step * _round_size(aim.spans[i].scale) for i in group}
 

@@ -31,6 +31,7 @@ from dpverify.witness import Witness
 LENGTHS = (1, 2, 5, 10, 20, 50, 100)
 _EFFORT_EACH = 30_000  # steps for one probability
 _PATIENCE = 0.1  # the share of the budget that may go by without a gain
+_NEARLY = 0.98  # of the proved epsilon: past it, the first climb that gains nothing is the last
 _SHORT = 12  # lists up to this length are searched from many starts
 _MOST_CASES = 300
 _TOLERANCE = 1e-3  # of a bound, as a share of the loss
@@ -67,10 +68,11 @@ class _Auditor:
         self._scout = scout
         self._candidates = candidates
         self._claim = scout.mechanism.claim_at(candidates.parameters.base)
-        self._enough = math.inf
+        self._enough = self._nearly = math.inf
         if ceiling is not None and scout.goal is epsilon_excess:
             flat = replace(self._claim, delta=0.0)
             self._enough = epsilon_excess(flat, 0.0, -ceiling * (1 - _TOLERANCE / 4))
+            self._nearly = epsilon_excess(flat, 0.0, -ceiling * _NEARLY)
         self._cases = list(islice(candidates.at(candidates.parameters.base), _MOST_CASES))
         self._grows = len({length_of(case) for case in self._cases}) > 1
         self._best: dict[int, Trial] = {}  # by length
@@ -122,6 +124,8 @@ class _Auditor:
                 idle += 1
                 if self._keep(climbed(scout, best, enough=self._enough)):
                     gained, idle = scout.effort, 0
+                elif any(trial.score >= self._nearly for trial in self._best.values()):
+                    return
         if not self._is_done():
             # What never looks promising to a climb, such as a rare record, may still be far down.
             scout.effort, spare = min(scout.effort, patience), max(scout.effort - patience, 0)
@@ -169,16 +173,16 @@ class _Auditor:
         least = top.score if math.isinf(top.score) else top.score - least_gain(top)
         top = shrunk(scout, top, least, self._candidates)
         witnesses = [(trial, self._witness(trial)) for trial in (top, *self._rising())]
-        found = [(trial, witness) for trial, witness in witnesses if witness and _loss(witness) > 0]
+        found = [(trial, witness) for trial, witness in witnesses if witness and witness.loss > 0]
         if not found:
             return ComputedAudit()
         # The shrunk one stands first, and keeps its place against an equal.
-        top, witness = max(found, key=lambda each: _loss(each[1]) * (1 + 0.003 * (each[0] is top)))
+        top, witness = max(found, key=lambda each: each[1].loss * (1 + 0.003 * (each[0] is top)))
         ensure_agreement(scout.mechanism, scout.model, top.case, top.boxes, seed)
         growth: dict[int, float] = {}
         for trial, each in found if self._grows else ():
             length = length_of(trial.case)
-            growth[length] = max(growth.get(length, 0.0), min(_loss(each), _loss(witness)))
+            growth[length] = max(growth.get(length, 0.0), min(each.loss, witness.loss))
         return ComputedAudit(
             witness,
             tuple(sorted(growth.items())),
@@ -223,7 +227,3 @@ def _log_delta(epsilon: float, claim: Claim, likelier: float, rarer: float) -> f
     """Where the event shows no delta at all, a very low score that rises with its loss."""
     short = epsilon + rarer - likelier
     return likelier + math.log(-math.expm1(short)) if short < 0 else -1e4 - short
-
-
-def _loss(witness: Witness) -> float:
-    return witness.epsilon_lower or witness.rho_lower or 0.0

@@ -5,16 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 from dpverify.sample.runner import Case
 from dpverify.search.computed import pairs
-from dpverify.search.computed.aims import Aim, groups_of, other_shapes, strides
-from dpverify.search.computed.scout import Scout, Spent, Trial, best_of
+from dpverify.search.computed.aims import FINE_STEPS, STEPS, Aim, groups_of, other_shapes, strides
+from dpverify.search.computed.scout import LEAST_LOG, Scout, Spent, Trial, best_of
 
 GAIN = 5e-4  # the least that is worth a step, as a share of the loss; estimates err by less
 _MOST_REPEATS = 12  # of one stride
+_SHORT = 4  # a list that grows to at most this length gets fresh events too
+_FAR = 256.0  # scales of the noise, within which an end of its support is looked for
+_HALVINGS = 14
+_MOST_EDGES = 2  # numbers of the outcome whose ends are looked for
+_LEAP = 0.25  # gain for which an event may be as rare as those at an end are
 _MOST_SPANS = 32  # that are changed one by one
 
 
@@ -29,6 +36,7 @@ class Climb:
         self.scout = scout
         self.best = start
         self._enough = math.inf
+        self._least_gain: Callable[[Trial], float] = least_gain
 
     def run(
         self,
@@ -42,8 +50,10 @@ class Climb:
         Lists may grow to `longest`, and the public parameters may become any of `parameters`.
         """
         self._enough = enough
-        moves: list[Callable[[], None]] = [self.event, self._ways, self._levels, self._slides]
-        moves += [partial(self._growth, longest), partial(self._parameters, parameters)]
+        growth = partial(self._growth, longest)
+        # The cheap moves come first. Any of them may bring a new event, whose ranges are not set.
+        moves: list[Callable[[], None]] = [self.event, self._ways, growth, self.event]
+        moves += [self._edges, self._levels, self._slides, partial(self._parameters, parameters)]
         with suppress(_Enough):
             while self.best.score < min(enough, content):
                 before = self.best
@@ -59,17 +69,24 @@ class Climb:
         for group in groups_of(self.best.aims[0], singly):
             case, aim = self.best.case, self.best.aims[0]
             self._offer(self.scout.trial(case, other) for other in other_shapes(aim, group))
-            for stride in strides(self.best.aims[0], group):
-                for _ in range(_MOST_REPEATS):
-                    aim = self.best.aims[0]
-                    moved = aim.changed({i: aim.spans[i].shifted(d) for i, d in stride.items()})
-                    if not self._offer([self.scout.trial(case, moved)]):
-                        break
+            self._stride(group, STEPS)
+
+    def polish(self) -> None:
+        """Moves the event's ends for any gain at all. With a delta, the loss peaks at one place."""
+        self._least_gain = lambda _: 1e-12
+        if len(self.best.aims) == 1 and len(self.best.aims[0].spans) <= _MOST_SPANS:
+            for group in groups_of(self.best.aims[0], singly=True):
+                self._stride(group, FINE_STEPS)
 
     def stretched(self, length: int) -> Trial | None:
         """The best trial that repeats entries to reach this length."""
-        orders = pairs.stretches(self.best.case, length)
-        return best_of(trial for order in orders for trial in self._reordered(order))
+        source, now = self, pairs.length_of(self.best.case)
+        if 0 < now < length and (rarity := self.best.logs[0] * length / now / LEAST_LOG) > 0.5:
+            # Far-out inputs gain little, and on a longer list their chance would not fit a float.
+            case = pairs.scaled(self.scout.mechanism, self.best.case, 0.25 / rarity)
+            source = Climb(self.scout, replace(self.best, case=case))
+        orders, afresh = pairs.stretches(self.best.case, length), length <= _SHORT
+        return best_of(trial for order in orders for trial in source._reordered(order, afresh))
 
     def shrink(self, least: float, base: dict[str, Any]) -> None:
         """Makes the witness shorter, rounder and likelier, while its score stays at `least`."""
@@ -85,6 +102,9 @@ class Climb:
                 take(self._on(Case(case.inputs, {**case.parameters, name: value}), afresh=True))
         while take(t for cut in pairs.cuts(self.best.case) for t in self._reordered(cut, True)):
             pass
+        for factor in (0.125, 0.25, 0.5):
+            if take(self._on(pairs.scaled(self.scout.mechanism, self.best.case, factor))):
+                break
         for index, group in self._groups():
             if any((part := self._part(index)).start[place] for place in group):
                 take(self._on(part.levelled(group, 0), afresh=len(group) == len(part.start)))
@@ -93,9 +113,17 @@ class Climb:
                 case = self.best.case
                 take(self.scout.trial(case, aim) for aim in _looser(self.best.aims[0], group))
 
+    def _stride(self, group: list[int], steps: Sequence[float]) -> None:
+        for stride in strides(self.best.aims[0], group, steps):
+            for _ in range(_MOST_REPEATS):
+                aim = self.best.aims[0]
+                moved = aim.changed({i: aim.spans[i].shifted(d) for i, d in stride.items()})
+                if not self._offer([self.scout.trial(self.best.case, moved)]):
+                    break
+
     def _offer(self, trials: Iterable[Trial | None]) -> bool:
         found = best_of(trials)
-        if found is None or not found.score > self.best.score + least_gain(self.best):
+        if found is None or not found.score > self.best.score + self._least_gain(self.best):
             return False
         self.best = found
         if found.score >= self._enough:
@@ -129,6 +157,23 @@ class Climb:
         parts = pairs.numerics(self.scout.mechanism, self.best.case)
         return [(index, group) for index, part in enumerate(parts) for group in part.groups()]
 
+    def _edges(self) -> None:
+        """Bisects for the ends of bounded noise. No slope leads there, yet supports may differ."""
+        case, (aim, *others) = self.best.case, self.best.aims
+        noisy = [(place, span) for place, span in enumerate(aim.spans) if span.scale]
+        for (place, span), way in product([] if others else noisy[-_MOST_EDGES:], (1, -1)):
+            inside, outside, last = 0.0, _FAR, None
+            for turn in range(_HALVINGS):
+                reach = (inside + outside) / 2 if turn else _FAR
+                tail = span.beyond(span.seen + way * reach * span.scale, way)
+                trial = self.scout.trial(case, aim.changed({place: tail}))
+                if trial and (not turn or trial.logs[0] < LEAST_LOG / 2):
+                    break  # there is no end within reach
+                inside, outside = (reach, outside) if trial else (inside, reach)
+                last = best_of([last, trial])
+            if last and last.score > self.best.score + _LEAP:
+                self._offer([last])
+
     def _ways(self) -> None:
         for index, group in self._groups():
             part = self._part(index)
@@ -148,7 +193,7 @@ class Climb:
 
     def _growth(self, longest: int) -> None:
         length = pairs.length_of(self.best.case)
-        self._offer([self.stretched(min(2 * length, longest))])
+        self._offer([self.stretched(min(2 * length, longest, self.scout.longest))])
 
     def _parameters(self, options: Sequence[dict[str, Any]]) -> None:
         inputs = self.best.case.inputs

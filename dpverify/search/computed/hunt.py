@@ -28,11 +28,13 @@ from dpverify.witness import SearchResult, Witness
 STEPS_A_SECOND = 100_000  # roughly; it turns a budget in seconds into one that repeats exactly
 SHARE = 0.2  # of the budget, which the sampled search needs if this one fails
 _PATIENCE = 12_000  # steps lost on what cannot be computed, before any success
+_FRUITLESS = 500  # steps that a case counts as lost, however soon it is refused
 _SHRINKING = 20_000  # steps
 _CLIMBING = 50_000  # steps for one climb
 _LONGEST = 64  # list
 _AMPLE = 0.25  # excess over the claim at which a climb stops at once
 _CLEAR = 0.004  # excess at which it stops after its round
+_NEAR = -0.01  # excess from which finer ends of the event may reach the claim
 _FINEST = 1e-4  # tolerance of an integral
 
 
@@ -66,12 +68,18 @@ def goals_of(mechanism: Mechanism) -> list[Goal]:
 
 
 def starts(scout: Scout, cases: Iterator[Case], count: int) -> Iterator[Trial | None]:
-    """A first trial of each of the next cases. Raises Spent if nothing can be computed."""
-    for case in islice(cases, count):
+    """A first trial of each of the next cases, short ones first. Raises Spent if none computes."""
+    for case in sorted(islice(cases, count), key=length_of):
         if scout.refused > _PATIENCE + 200 * scout.computed:
             raise Spent
-        scout.refused += 500 * (scout.computed == 0)
-        yield None if rounds_visibly(case) else scout.start(case)
+        length, refused = length_of(case), scout.refused
+        trial = None if rounds_visibly(case) or length > scout.longest else scout.start(case)
+        if trial:
+            scout.shortest = min(scout.shortest, length)
+        if scout.refused - refused > scout.effort_each and scout.shortest < length:
+            scout.longest, scout.refused = length - 1, refused + 1  # shorter lists may still do
+        scout.refused += _FRUITLESS * (scout.computed == 0)
+        yield trial
 
 
 class _Hunt:
@@ -119,6 +127,11 @@ class _Hunt:
             longest=_LONGEST,
             parameters=self._candidates.parameters.first(10),
         )
+        if _NEAR < best.score <= self._bar:
+            climb = Climb(scout, best)
+            with suppress(Spent):
+                climb.polish()
+            best = climb.best
         scout.effort += spare
         if best.score <= self._bar:
             return None

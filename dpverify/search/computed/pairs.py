@@ -96,6 +96,15 @@ def exaggerated(mechanism: Mechanism, case: Case, reach: float) -> dict[str, Any
     return pushed if pushed != case.inputs[0] else None
 
 
+def scaled(mechanism: Mechanism, case: Case, factor: float) -> Case:
+    """The numeric inputs multiplied by `factor`, to the nearest step, and moving as before."""
+    for index in range(len(numerics(mechanism, case))):
+        part = numerics(mechanism, case)[index]
+        step = part.space.distance or 1
+        case = part.with_entries([round(x * factor / step) * step for x in part.start], part.way)
+    return case
+
+
 def length_of(case: Case) -> int:
     """Of the longest private list; 0 if there is none."""
     values = (value for side in case.inputs for value in side.values())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -85,6 +86,8 @@ class Scout:
         self.effort_each = 10_000  # the most for one probability
         self.computed = 0  # probabilities that could be estimated
         self.refused = 0  # steps spent on those that could not
+        self.shortest = sys.maxsize  # list on which a start has succeeded
+        self.longest = sys.maxsize  # list; a longer one has been found to have too many paths
         self._estimates: dict[tuple[str, Box], float | None] = {}
         self._sightings: dict[tuple[str, int], tuple[Sighting | None, float]] = {}
         self._unlisted = math.inf  # the least length at which outcomes were too many to list

@@ -13,7 +13,7 @@ from numpy.random import Generator
 from dpverify.outcomes import Slot
 from dpverify.search.events import AnyOf, Matches, number_in
 from dpverify.search.learn.contrast import CAUTION, Contrast, Proposal
-from dpverify.search.table import Mask, Numbers, Table
+from dpverify.search.table import Mask, Numbers, Table, negative_zeros
 
 MAX_UNION = 64
 MAX_PATHS = 512
@@ -111,7 +111,8 @@ class Cells:
         short &= self._discrete[path]
         if self._exact:
             present = [t.where_layout(lambda layout: path in layout.slots) for t in self._tables]
-            self._exact = bool((short | ~np.concatenate(present)).all())
+            plain = short & ~negative_zeros(values)  # a cell holds zeros of both signs
+            self._exact = bool((plain | ~np.concatenate(present)).all())
         return np.where(short, values, _ANY)
 
     def _event(self, cell: int) -> Matches:

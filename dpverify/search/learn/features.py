@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpverify.outcomes import Slot
-from dpverify.search.events import Contains, Event, Fact, IsNan, Number, Sum, Term
+from dpverify.search.events import Contains, Event, Fact, IsNan, IsNegativeZero, Number, Sum, Term
 from dpverify.search.learn.contrast import Contrast
-from dpverify.search.table import Numbers, Table
+from dpverify.search.table import Numbers, Table, negative_zeros
 
 MAX_PATHS = 4096
 MAX_NUMBERS = 128
@@ -54,6 +54,8 @@ def features_of(contrast: Contrast) -> Features:
     tests = _facts(contrast)
     for path, slot in itertools.islice(slots.items(), MAX_PATHS):
         values = np.concatenate([table.column(path) for table in contrast.tables])
+        if slot is Slot.FLOAT and len(tests) < 2 * MAX_TESTS and negative_zeros(values).any():
+            tests.append(IsNegativeZero(path))
         if values.min() == values.max():
             continue
         size = typical_size(values) if slot is Slot.FLOAT else 0.0
