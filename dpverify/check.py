@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from dpverify.api.mechanism import Mechanism
 from dpverify.errors import MechanismError
@@ -17,16 +17,28 @@ from dpverify.position import Position
 from dpverify.proofs import Lead, NoProof, Proof
 from dpverify.results import Remark, Result, Searched, Verdict, Violation
 from dpverify.running.blame import Failure, failure_from
-from dpverify.running.tasks import Ending, Reporter, run_function
+from dpverify.running.tasks import GRACE, Ending, Reporter, run_function
 from dpverify.running.workers import Link, Worker
 from dpverify.settings import Settings
 from dpverify.sources import claim_text
 from dpverify.witness import Witness
 
-ENGINES = ("dpverify.lang.lower", "dpverify.prove.prover", "dpverify.search.run", "scipy.special")
+if TYPE_CHECKING:
+    from dpverify.floats.rounding import FloatingPointPass
+
+ENGINES = (
+    *("dpverify.lang.lower", "dpverify.prove.prover", "dpverify.search.run"),
+    *("dpverify.floats.rounding", "scipy.special"),
+)
 PROVER_SHARE = 0.5  # of the budget
 PROVER_GRACE = 0.25  # seconds
 LEAST_SEARCH = 0.1  # seconds
+SECOND_OPINION = 0.5  # seconds of search, once a pass has found a leak
+PASS_ALPHA = 0.2  # of alpha, for floating point and again for timing
+FLOATS_SHARE = 0.12  # of the budget, beyond the least number of runs
+TIMING_SHARE = 0.5  # of what is left, unless there is a proof
+# The least runs of the floating-point pass may take this long, however small the budget.
+LEAST_AFTER_PROOF, LEAST_WITHOUT_PROOF = 5.0, 1.5  # seconds
 
 
 def check(
@@ -69,12 +81,10 @@ def examine(
         settings = replace(settings, alpha=settings.alpha / 2)  # the other half is spent here
         found = _retried(mechanism, program, saved, settings, reporter, found)
 
-    if found.proof is None and not found.violations and settings.only != "prove":
-        reporter.stage("searching", found)
-        left = replace(settings, seconds=max(deadline - time.monotonic(), LEAST_SEARCH))
-        found = _searched(mechanism, program, left, leads, reporter, found)
+    if not found.violations and settings.only != "prove":
+        found = _Hunt(mechanism, program, settings, reporter, deadline).run(leads, found)
 
-    return replace(found, verdict=_verdict(mechanism, found))
+    return replace(found, verdict=_verdict(mechanism, settings, found))
 
 
 def examine_saved(
@@ -88,13 +98,16 @@ def examine_saved(
     ensure_returns(mechanism, settings)
     found = replace(found, left_subset=None)
     found = _replayed(mechanism, program, saved, settings, reporter, found)
-    return replace(found, verdict=_verdict(mechanism, found))
+    return replace(found, verdict=_verdict(mechanism, settings, found))
 
 
-def _verdict(mechanism: Mechanism, found: Result) -> Verdict:
+def _verdict(mechanism: Mechanism, settings: Settings, found: Result) -> Verdict:
     if found.violations:
         return "violated"
-    return "proved" if found.proof is not None and not mechanism.timing else "unproved"
+    owes_pass = mechanism.floating_point and settings.only != "prove"
+    if found.proof is None or mechanism.timing or (owes_pass and found.floating_point != "clean"):
+        return "unproved"
+    return "proved"
 
 
 def conclude(name: str, position: Position, ending: Ending[Result]) -> Result:
@@ -187,21 +200,115 @@ def _prove(
     return answer
 
 
-def _searched(
-    mechanism: Mechanism,
-    program: Program | None,
-    settings: Settings,
-    leads: tuple[Lead, ...],
-    reporter: Reporter,
-    found: Result,
-) -> Result:
-    from dpverify.search.run import search
+@dataclass(frozen=True)
+class _Hunt:
+    """Shares the rest of the budget, and alpha, between the search and the two passes."""
 
-    result = search(mechanism, program, settings, leads, reporter.progress)
-    highest = Violation.of(result.highest) if result.highest and not result.witness else None
-    searched = Searched(result.runs, result.pairs, highest)
-    found = replace(found, searched=searched, notes=(*found.notes, *result.notes))
-    return _with_witness(mechanism, program, result.witness, reporter, found)
+    mechanism: Mechanism
+    program: Program | None
+    settings: Settings
+    reporter: Reporter
+    deadline: float
+
+    def run(self, leads: tuple[Lead, ...], found: Result) -> Result:
+        from dpverify.floats.rounding import FloatingPointPass
+
+        mechanism, is_proved = self.mechanism, found.proof is not None
+        floats = None
+        if mechanism.floating_point:
+            share = self._share(PASS_ALPHA, self._left)
+            progress = self.reporter.progress
+            floats = FloatingPointPass(mechanism, self.program, share, is_proved, progress)
+        # With no proof and no noise added by hand, the likelier fault is the algorithm's.
+        is_first = floats is not None and (is_proved or floats.may_join)
+        if floats and is_first:
+            found = self._least_floats(floats, found)
+        if mechanism.timing and not found.violations:
+            found = self._timing(found)
+        if not is_proved:
+            found = self._search(leads, found)
+        if floats and not is_first and not found.violations:
+            found = self._least_floats(floats, found)
+        if floats and found.floating_point == "clean" and not found.violations:
+            found = self._further_floats(floats, found)
+        return found
+
+    @property
+    def _left(self) -> float:
+        return max(self.deadline - time.monotonic(), 0.0)
+
+    @property
+    def _kept_for_floats(self) -> float:
+        return FLOATS_SHARE * self.settings.seconds * self.mechanism.floating_point
+
+    def _share(self, alpha: float, seconds: float) -> Settings:
+        seconds = max(seconds, LEAST_SEARCH)
+        return replace(self.settings, alpha=alpha * self.settings.alpha, seconds=seconds)
+
+    def _least_floats(self, floats: FloatingPointPass, found: Result) -> Result:
+        from dpverify.sample.limits import OutOfTime
+
+        if found.proof is None:
+            seconds = max(self._left / 4, LEAST_WITHOUT_PROOF)
+        else:
+            seconds = max(self._left, LEAST_AFTER_PROOF)
+        self.reporter.stage("testing floating point", found)
+        self.reporter.allow(max(seconds, self._left) + GRACE)
+        try:
+            witness = floats.least(seconds)
+        except OutOfTime:
+            note = "the floating-point pass ran out of time; --seconds gives it more"
+            return _noted(replace(found, cut_short=True), note)
+        finally:
+            self.reporter.allow(max(self._left, SECOND_OPINION) + GRACE)
+        return self._with(witness, floats.bench.notes, replace(found, floating_point="clean"))
+
+    def _further_floats(self, floats: FloatingPointPass, found: Result) -> Result:
+        if not floats.wants_more:
+            return found
+        self.reporter.stage("testing floating point", found)
+        witness = floats.further(min(self._left, self._kept_for_floats))
+        return self._with(witness, floats.bench.notes, found)
+
+    def _timing(self, found: Result) -> Result:
+        from dpverify.floats.timing import TimingPass
+
+        self.reporter.stage("timing", found)
+        seconds = (self._left - self._kept_for_floats) * (1 if found.proof else TIMING_SHARE)
+        share = self._share(PASS_ALPHA, seconds)
+        timing = TimingPass(self.mechanism, self.program, share, self.reporter.progress)
+        witness = timing.run()
+        found = replace(found, searched=Searched(timing.bench.runs, timing.bench.pairs))
+        return self._with(witness, timing.bench.notes, found)
+
+    def _search(self, leads: tuple[Lead, ...], found: Result) -> Result:
+        from dpverify.floats.cases import is_strained
+        from dpverify.search.run import search
+
+        self.reporter.stage("searching", found)
+        mechanism, leaks = self.mechanism, found.violations
+        seconds = min(self._left, SECOND_OPINION) if leaks else self._left - self._kept_for_floats
+        share = self._share(1 - PASS_ALPHA * (mechanism.floating_point + mechanism.timing), seconds)
+        result = search(mechanism, self.program, share, leads, self.reporter.progress)
+        if not leaks:
+            highest = (
+                Violation.of(result.highest) if result.highest and not result.witness else None
+            )
+            found = replace(found, searched=Searched(result.runs, result.pairs, highest))
+            return self._with(result.witness, result.notes, found)
+
+        # A pass cannot tell rounding from an algorithm that fails on ordinary numbers too.
+        witness = result.witness
+        if witness is None or witness.kind != "algorithm" or is_strained(witness.inputs):
+            return found
+        if leaks[0].kind == "floating-point" and leaks[0].example is None:
+            found = replace(found, violations=(), floating_point="skipped")
+        found = self._with(witness, result.notes, found)
+        return replace(found, violations=found.violations[::-1])
+
+    def _with(self, witness: Witness | None, notes: Sequence[str], found: Result) -> Result:
+        found = replace(found, notes=tuple(dict.fromkeys([*found.notes, *notes])))
+        return _with_witness(self.mechanism, self.program, witness, self.reporter, found)
 
 
 def _retried(

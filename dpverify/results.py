@@ -91,6 +91,11 @@ class Violation(Witness):
     event_json: Any = None  # in place of `definition`
     reproduction: str | None = None  # Python that shows it
     portrait: Portrait | None = None
+    # For floating point and timing:
+    meaning: str | None = None  # the event in plain words
+    example: str | None = None  # an output in the event, in hex
+    causes: tuple[Remark, ...] = ()  # the lines where it arises
+    repair: str | None = None
 
     @classmethod
     def of(cls, witness: Witness) -> Violation:
@@ -152,6 +157,8 @@ class Result:
             return None
         if self.error:
             return self.error.position
+        if self.violations and self.violations[0].causes:
+            return self.violations[0].causes[0].position
         if self.no_proof:
             repair = self.no_proof.repair
             return repair.scales[0][0] if repair and repair.scales else self.no_proof.position

@@ -12,6 +12,7 @@ import numpy as np
 
 from dpverify.api.mechanism import Mechanism
 from dpverify.evidence.reproduction import reproduction
+from dpverify.floats.explain import about_floats, about_time
 from dpverify.lang.ir import Program
 from dpverify.outcomes import Block, Slot
 from dpverify.results import Bar, Portrait, Violation
@@ -31,9 +32,13 @@ MAX_SLOTS = 200
 
 def illustrated(mechanism: Mechanism, program: Program | None, witness: Witness) -> Violation:
     violation = Violation.of(witness)
-    if witness.definition is None or witness.kind == "timing":
+    if witness.definition is None:
         return violation
+    if witness.kind == "timing":
+        return about_time(violation)
     tables = _sample(mechanism, program, witness)
+    if witness.kind == "floating-point":
+        violation = about_floats(violation, mechanism, program, witness, tables[0])
     code = reproduction(mechanism, witness, witness.definition, tables)
     return replace(violation, reproduction=code, portrait=_portrait(witness.definition, tables))
 

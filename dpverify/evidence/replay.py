@@ -18,6 +18,7 @@ from dpverify.compute.chance import CannotCompute
 from dpverify.compute.model import Model, disjoint
 from dpverify.errors import MechanismError
 from dpverify.evidence.files import Saved
+from dpverify.floats.timing import TimingPass
 from dpverify.lang.ir import Program
 from dpverify.outcomes import Box, Slot
 from dpverify.results import plain
@@ -73,12 +74,18 @@ def certify_again(
         plain(case.parameters[k]) != plain(v) for k, v in settings.pinned.items()
     ):
         return None
+    if not {"floating-point": mechanism.floating_point, "timing": mechanism.timing}.get(
+        saved.kind, True
+    ):
+        return None
     if program and saved.method == "computed" and (boxes := _boxes(event)):
         with suppress(CannotCompute, Disagreement):
             return _computed(mechanism, Model(program), case, boxes, settings.seed)
     if saved.runs > MOST_RUNS:
         raise MechanismError("the event can no longer be computed, and is too rare to sample")
     try:
+        if saved.kind == "timing":
+            return TimingPass(mechanism, program, settings).again(case, event, saved.runs)
         return _sampled(mechanism, program, saved, case, event, settings)
     except NoOutcome as reason:
         raise MechanismError(f"on the saved inputs it {reason}") from None

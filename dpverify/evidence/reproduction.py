@@ -14,7 +14,7 @@ from dpverify.api.mechanism import Mechanism
 from dpverify.outcomes import Container, Raised, Slot, Template
 from dpverify.results import plain
 from dpverify.sample.arguments import arguments_for
-from dpverify.search.events import AllOf, Between, Contains, Event, Fact, Matches, to_json
+from dpverify.search.events import AllOf, Between, Contains, Event, Fact, Matches, OnGrid, to_json
 from dpverify.search.layout import layout_of
 from dpverify.search.table import Table
 from dpverify.witness import Witness
@@ -95,7 +95,7 @@ def _test(event: Event) -> str | None:
             slots = zip(layout_of(part.template).slots.items(), part.numbers, strict=True)
             wild = [f"type({path}) is {slot.value}" for (path, (_, slot)), n in slots if n is None]
             clauses += [clause for clause in wild if clause not in clauses]
-        elif isinstance(part, Between | Contains | Fact):
+        elif isinstance(part, Between | Contains | Fact | OnGrid):
             clauses.append(part.text())
         else:
             return None

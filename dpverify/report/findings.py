@@ -37,8 +37,8 @@ def findings(results: Sequence[Result], allow_unproved: bool) -> Iterator[Findin
         position = result.fault or result.position
         for witness in result.violations:
             rule = f"violated-{witness.kind}".removesuffix("-algorithm")
-            message = _message(replace(result, violations=(witness,)))
-            yield Finding(result, rule, "error", position, message, witness)
+            alone = replace(result, violations=(witness,))
+            yield Finding(result, rule, "error", alone.fault or position, _message(alone), witness)
         if result.verdict == "error":
             yield Finding(result, "error", "error", position, _message(result))
         elif result.verdict == "unproved":

@@ -63,7 +63,10 @@ def result_json(result: Result) -> dict[str, Any]:
 
 
 def witness_json(witness: Witness) -> dict[str, Any]:
+    optional: tuple[str, ...]
     optional = ("epsilon_lower", "rho_lower", "order", "counts", "runs", "hint", "reproduction")
+    optional += ("meaning", "example", "repair")
+    causes = [*map(_remark, getattr(witness, "causes", ()))]
     return {
         "kind": witness.kind,
         "inputs": plain(witness.inputs),
@@ -73,6 +76,7 @@ def witness_json(witness: Witness) -> dict[str, Any]:
         "method": witness.method,
         "probabilities": witness.probabilities,
         **{key: value for key in optional if (value := getattr(witness, key, None)) is not None},
+        **({"causes": causes} if causes else {}),
     }
 
 

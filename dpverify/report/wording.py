@@ -85,6 +85,8 @@ def headline(result: Result) -> str:
         return f"claims {claim_words(witness.claim)}, loses {amount}{through.get(witness.kind, '')}"
     if result.verdict == "proved" and result.proof:
         return f"claims {result.claim}, costs at most {cost(result.proof)}"
+    if result.proof and not result.searched:
+        return f"claims {result.claim}; proved over the reals only"
     found = "no violation found" if result.searched else "not searched"
     return f"claims {result.claim}; {'' if result.proof else 'no proof, '}{found}"
 
@@ -110,7 +112,9 @@ def search_words(searched: Searched) -> str:
 
 
 def stops(result: Result) -> list[Remark]:
-    """Where the proof stopped, or could not start."""
+    """Where a leak arises, or else where the proof stopped or could not start."""
+    if result.violations and result.violations[0].causes:
+        return [*result.violations[0].causes]
     if result.no_proof:
         return [Remark(result.no_proof.position, f"no proof: {result.no_proof.reason}")]
     if outside := result.left_subset:
@@ -121,6 +125,9 @@ def stops(result: Result) -> list[Remark]:
 def remarks(result: Result) -> list[tuple[str, str]]:
     """What there is to say after the evidence, as labels and sentences."""
     said = []
+    for leak in result.violations:
+        parts = {"leak": leak.meaning, "example": leak.example, "fix": leak.repair}
+        said += [(label, text) for label, text in parts.items() if text]
     if result.no_proof and result.no_proof.repair:
         said.append(("fix", repair_words(result.no_proof.repair, result.file)))
     said += [("hint", witness.hint) for witness in result.violations if witness.hint]

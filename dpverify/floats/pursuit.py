@@ -1,0 +1,112 @@
+"""Takes a case from a first sample to a certified witness, or drops it as soon as it may."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from dpverify.sample.limits import NoOutcome, OutOfTime
+from dpverify.sample.runner import Case, Samples
+from dpverify.search.bench import Bench
+from dpverify.search.certify import Certifier, Kind, Tally, refutes
+from dpverify.search.events import Event
+from dpverify.search.learn.contrast import Contrast, Proposal
+from dpverify.search.rating import rating, runs_to_refute
+from dpverify.search.table import Table
+from dpverify.witness import Witness
+
+GROWTH = 4  # of the runs, from one round to the next
+LEAP = 8  # the runs of a look, over the most that a round may have
+MAX_HELD = 1 << 21  # numbers a side
+RELEARNING, LAST_LOOK = 0.02, 0.88  # of the time that is left
+
+# Proposes an event from so many runs a side, or none if the inputs look alike.
+Learner: TypeAlias = Callable[[Case, int], Proposal | None]
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    learner: Learner
+    runs: int  # a side, at first
+    most: int
+    # It goes on while the counts break the claim by so many standard deviations.
+    doubt: float = 1.0
+
+
+@dataclass(frozen=True)
+class Lead:
+    trial: Trial
+    case: Case  # the event is likelier on its first input
+    event: Event
+    needed: float  # the runs that a look needs
+
+
+class Pursuit:
+    """Raises OutOfTime at the bench's deadline."""
+
+    def __init__(self, bench: Bench, alpha: float, kind: Kind, tally: Tally) -> None:
+        self.bench = bench
+        self.open: list[Trial] = []  # those still in doubt at their most runs
+        self._leads: list[Lead] = []
+        self._kind, self._tally = kind, tally
+        self._certifier = Certifier(bench.mechanism, alpha, tally)
+
+    def chase(self, trial: Trial) -> Witness | None:
+        """Learns on ever more runs, for as long as the claim seems in danger."""
+        self.bench.pairs += 1
+        try:
+            while lead := self._lead(trial):
+                self._leads.append(lead)
+                if lead.needed <= LEAP * min(trial.most, LEAP * trial.runs):
+                    witness = self.look(lead.case, lead.event, max(int(lead.needed), trial.runs))
+                    if refutes(witness):
+                        return witness
+                trial = replace(trial, runs=GROWTH * trial.runs)
+                if trial.runs > trial.most:
+                    self.open.append(trial)
+                    break
+        except OutOfTime:
+            raise
+        except NoOutcome as failure:
+            self.bench.note(f"the {self._kind} pass left out inputs on which it {failure}")
+        return None
+
+    def look(self, case: Case, event: Event, runs: int, last: bool = False) -> Witness:
+        return self._certifier.look(case, event, runs, self._kind, last)
+
+    def highest(self) -> Witness:
+        """After a chase that gave a witness: what all the time and alpha left certify there."""
+        bench, lead = self.bench, self._leads[-1]
+        # An event that is rare on one input looks like any other on few runs.
+        runs = bench.runs_within(lead.case, lead.event, RELEARNING * bench.left)
+        lead = self._lead(replace(lead.trial, runs=max(runs, lead.trial.runs))) or lead
+        runs = bench.runs_within(lead.case, lead.event, LAST_LOOK * bench.left)
+        return self.look(lead.case, lead.event, runs, last=True)
+
+    def _lead(self, trial: Trial) -> Lead | None:
+        """None unless fresh runs leave the claim in doubt."""
+        proposal, runs = trial.learner(trial.case, trial.runs), trial.runs
+        if proposal is None:
+            return None
+        case = trial.case.swapped() if proposal.swapped else trial.case
+        claim = self.bench.mechanism.claim_at(case.parameters)
+        counts = self._tally(case, proposal.event, runs)
+        is_unbounded = counts[1] == 0 < counts[0]  # for all that these runs can tell
+        if not (is_unbounded or rating(claim, *counts, runs, trial.doubt) > 1):
+            return None
+        needed = runs_to_refute(claim, counts, runs, self._certifier.next_alpha())
+        return Lead(trial, case, proposal.event, needed)
+
+
+def contrast_of(bench: Bench, case: Case, chunks: Iterable[Samples]) -> Contrast:
+    """The runs of these chunks, or as many as are fit to hold."""
+    held: Samples = [], []
+    for first, second in chunks:
+        held[0].extend(first)
+        held[1].extend(second)
+        if sum(block.count * (len(block.columns) + 8) for block in held[0]) > MAX_HELD:
+            break
+    tables = Table.of(held[0]), Table.of(held[1])
+    return Contrast(tables, tables[0].runs, bench.mechanism.claim_at(case.parameters))
