@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dpverify.prove.logic import algebra as a
+from dpverify.prove.logic.fractions import over_one_denominator
 from dpverify.prove.logic.rewriting import Rewriter
-from dpverify.prove.logic.terms import Term, memo
+from dpverify.prove.logic.terms import Sign, Term, memo
 from dpverify.prove.model.trace import Computed, Draw, Given, Loop, Place
 
 
@@ -34,6 +35,12 @@ def move(term: Term) -> Term:
 
 def alike(term: Term) -> Term:
     return a.eq(term, twin(term))
+
+
+def log_ratio(ratio: Term) -> Term:
+    """Its logarithm, in parts that can cancel against those of a claim."""
+    top, bottom = over_one_denominator(ratio)
+    return a.sub(a.log(top), a.log(bottom)) if a.sign_of(top) is Sign.POSITIVE else a.log(ratio)
 
 
 @dataclass(frozen=True, eq=False)

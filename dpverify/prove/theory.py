@@ -169,6 +169,8 @@ class Theory:
         return self._instances[universal, value]
 
     def _definition(self, application: Term) -> tuple[list[Dated], list[_Universal]]:
+        if isinstance(state := original(application.data), State) and not state.is_defined:
+            return [], []
         if application not in self._defined:
             ground: list[Dated] = []
             general: list[_Universal] = []

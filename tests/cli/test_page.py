@@ -9,6 +9,7 @@ import pytest
 from tests.cli.project import RIGHT, laplace
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+POLICY = "default-src 'none';"
 # The report has no script of its own. This one measures it, and writes the sizes into the title.
 MEASURE = """<script>
 const sizes = [".comparison", ".at-fault", ".cost", ".distributions", ".event"].map((name) => {
@@ -25,7 +26,9 @@ def test_a_browser_shows_every_part_and_runs_none_of_the_source(project, tmp_pat
     comment = "pass  # <script>window.injected = true</script>"
     project.module("m.py", RIGHT, laplace("wrong", "0.5 / epsilon", before=comment))
     assert project.run("check", "m.py", "--format", "html", "--output", "r.html").exit_code == 1
-    page = project.write("measured.html", (project.root / "r.html").read_text("utf-8") + MEASURE)
+    text = (project.root / "r.html").read_text("utf-8")
+    assert POLICY in text  # it would stop the measuring too
+    page = project.write("measured.html", text.replace(POLICY, "") + MEASURE)
     flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
     flags += ["--window-size=1100,900", f"--user-data-dir={tmp_path / 'profile'}"]
     shown = subprocess.run([CHROMIUM, *flags, page.as_uri()], capture_output=True, timeout=120)

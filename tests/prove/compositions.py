@@ -305,3 +305,32 @@ def response_by_weights(truth: str, epsilon: float = 1.0):
 @dp.mechanism(private={"bits": dp.replace(bool)})
 def responses_summed(bits: list[bool], epsilon: float = 1.0):
     return sum(bit ^ dp.flip(1 / (1 + math.exp(epsilon))) for bit in bits)
+
+
+@dp.mechanism(private={"rows": dp.add_remove({"city": str})})
+def counts_read_by_key(rows: list[dict], cities: list[str], epsilon: float = 1.0):
+    counts = dict.fromkeys(cities, 0)
+    for row in rows:
+        if row["city"] in counts:
+            counts[row["city"]] += 1
+    return {city: dp.laplace(counts[city], 1 / epsilon) for city in counts}
+
+
+@dp.mechanism(private={"xs": dp.replace(dp.reals(0, 1))})
+def mean_term_by_term(xs: list[float], epsilon: float = 1.0):
+    return dp.laplace(sum(x / len(xs) for x in xs), 1 / (len(xs) * epsilon))
+
+
+@dp.mechanism(private={"xs": dp.linf(1)}, assume=lambda k: k >= 1)
+def unannotated_count(xs, k=3, epsilon=1.0):
+    if not xs:
+        return []
+    return [dp.laplace(xs[i], k / epsilon) for i in range(min(k, len(xs)))]
+
+
+@dp.mechanism(private={"xs": dp.add_remove(dp.reals())}, assume=lambda steps: steps >= 1)
+def clip_that_may_be_negative(xs, steps: int = 5, clip=1.0, rho=0.5):
+    w, sigma = 0.0, clip * math.sqrt(steps / (2 * rho))
+    for _ in range(steps):
+        w -= dp.gaussian(sum(max(-clip, min(clip, (w - x) * x)) for x in xs), sigma)
+    return w

@@ -48,9 +48,7 @@ for i, q in {OVER}:
         {STOP}
     else:
         {MISS}"""
-STATEMENTS = [
-    *3 * [COMPARING],
-    *"""\
+OTHERS = """\
 y = dp.laplace({D}, {S})
 out.append(y)
 
@@ -113,8 +111,8 @@ if xs:
     out.append(dp.select(xs, {S}))
 
 for k in range({C}):
-    out.append(dp.laplace({D}, {S}))""".split("\n\n"),
-]
+    out.append(dp.laplace({D}, {S}))"""
+STATEMENTS = 3 * [COMPARING] + OTHERS.split("\n\n")
 TEMPLATE = """\
 @dp.mechanism(private=dict(xs={relation}), epsilon=CLAIM, floating_point=False)
 def f(xs: {annotation}):

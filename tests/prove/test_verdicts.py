@@ -1,11 +1,19 @@
 import pytest
 
 from dpverify.proofs import NoProof, Proof
-from tests.prove import cautions, compositions, sparse_vectors, winners
+from tests.prove import (
+    cautions,
+    compositions,
+    sparse_vectors,
+    traps,
+    traps_declared,
+    traps_values,
+    winners,
+)
 from tests.prove.asking import answer, mechanisms_in
 
 RIGHT = mechanisms_in(compositions, sparse_vectors, winners)
-WRONG = mechanisms_in(cautions)
+WRONG = mechanisms_in(cautions, traps, traps_declared, traps_values)
 
 
 @pytest.mark.parametrize("name", RIGHT)

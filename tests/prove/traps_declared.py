@@ -48,19 +48,19 @@ def wrong_for_a_negative_width(x: float, width: float = 2.0, epsilon: float = 1.
 
 
 @dp.mechanism(private=MOVES, assume=lambda k: k > 0)
-def wrong_for_half_a_repeat(x: float, k=0.5, epsilon: float = 1.0):
+def wrong_for_half_a_repeat(x: float, k=1, epsilon: float = 1.0):
     return [dp.laplace(x, k / epsilon) for _ in range(max(1, k))]
 
 
 @dp.mechanism(private=MOVES, assume=lambda k: k > 0)
-def wrong_where_no_integer_is_needed(x: float, k=0.5, repeat: bool = False, epsilon: float = 1.0):
+def wrong_where_no_integer_is_needed(x: float, k=1, repeat: bool = False, epsilon: float = 1.0):
     if repeat:
         return [dp.laplace(x, k / epsilon) for _ in range(k)]
     return dp.laplace(x, k / epsilon)
 
 
 @dp.mechanism(private=MOVES, assume=lambda k: k > 0)
-def wrong_for_a_name_used_again(x: float, k=0.5, epsilon: float = 1.0):
+def wrong_for_a_name_used_again(x: float, k=1, epsilon: float = 1.0):
     size = k
     noisy = dp.laplace(x, size / epsilon)
     size = 2

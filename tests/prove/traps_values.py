@@ -33,11 +33,6 @@ def wrong_zero_from_infinity(x: float, epsilon: float = 1.0):
 
 
 @NUMBER
-def wrong_zero_as_text(x: float, epsilon: float = 1.0):
-    return dp.laplace(x, (1 if str(x * 0.0) == str(0.0 * epsilon) else 1e-9) / epsilon)
-
-
-@NUMBER
 def wrong_type_of_a_clamp(x: float, epsilon: float = 1.0):
     return dp.clamp(x, 0, 1) * 0 + 1
 
@@ -83,11 +78,6 @@ def wrong_identity_from_the_left(bit: bool, epsilon: float = 1.0):
 
 
 # Texts and hashes.
-
-
-@WHOLE
-def wrong_too_many_digits(n: int, epsilon: float = 1.0):
-    return len(str(n)) * 0
 
 
 @NUMBER

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from dpverify.api.distributions import GAUSSIANS, ONE_SIDED, Distribution
-from dpverify.prove.coupling import Coupling, View, move, twin
+from dpverify.prove.coupling import Coupling, View, log_ratio, move, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.rewriting import on_leaves, substitute
@@ -60,7 +60,7 @@ def charges(coupling: Coupling) -> list[Charge]:
             found.append(Charge(draw, _spread(draw), draw.scale))
     for view in coupling.views:
         for n, (case, ratio) in enumerate(view.ratios):
-            found.append(Charge(view, a.ite(case, a.log(ratio), ZERO), ONE, n))
+            found.append(Charge(view, a.ite(case, log_ratio(ratio), ZERO), ONE, n))
     return sorted(found, key=lambda charge: charge.place.order)
 
 
@@ -124,6 +124,6 @@ class Account:
         for inner in dict.fromkeys(x for p in places for x in p.loops if x.entry.loop is loop):
             added = self._added_in(inner)
             total = self.sums[inner] = State("the cost so far", Sort.REAL, inner, ())
-            total.next = a.add(total.term, added)
+            total.next, total.is_defined = a.add(total.term, added), True
             parts.append(a.ite(inner.entry.local_reach, inner.at(inner.last)(total.next), ZERO))
         return a.add(*parts)

@@ -16,7 +16,7 @@ from dpverify.prove.certificate.accounts import Account, Charge, charges
 from dpverify.prove.certificate.chances import chance
 from dpverify.prove.certificate.claims import Cost, at_most
 from dpverify.prove.certificate.splitting import possible_cases
-from dpverify.prove.coupling import Coupling, Invariant, View, alike, twin
+from dpverify.prove.coupling import Coupling, Invariant, View, alike, log_ratio, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitution
 from dpverify.prove.logic.solver import Solver
@@ -214,7 +214,7 @@ def covered(charge: Charge, sizes: tuple[Term, ...]) -> Iterator[Duty]:
     goal = a.implies(charge.is_due, a.or_(a.eq(amount, ZERO), fits))
     counted = a.implies(place.reach, a.and_(*(a.le(ZERO, size) for size in sizes)))
     ratios = [ratio for _, ratio in charge.source.ratios] if isinstance(charge.source, View) else []
-    logs = a.and_(*(a.implies(at_most(ONE, x), a.le(ZERO, a.log(x))) for x in ratios))
+    logs = a.and_(*(a.implies(at_most(ONE, x), a.le(ZERO, log_ratio(x))) for x in ratios))
     failure = "this draw moves further than was allowed for"
     yield Duty(a.implies(logs, a.and_(goal, counted)), place.position, failure)
     if charge.is_one_sided:

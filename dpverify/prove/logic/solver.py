@@ -120,7 +120,12 @@ class _Encoding:
             return self._floor(args[0])
         symbol: Symbol | None = term.data if op is Op.APPLY else None
         domain = Sort.INT if symbol and not symbol.real_arguments else Sort.REAL
-        key = (op, term.data, sort, len(args))
+        data = term.data
+        if op is Op.PRODUCT:
+            # Like products get their factors in like order, so that equal factors make them equal.
+            pairs = sorted(zip(args, data, strict=True), key=lambda x: x[0].mask.bit_length())
+            args, data = zip(*pairs, strict=True)
+        key = (op, data, sort, len(args))
         return self._unknown(key, [self._as(arg, domain) for arg in args], domain, sort)
 
     def _sum(self, parts: Iterable[tuple[Term, Rational]], sort: Sort) -> Any:

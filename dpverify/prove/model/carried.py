@@ -131,7 +131,7 @@ class Carried:
             state.first_matters, state.first = first.get(path, (FALSE, state.first))
             matters, following = self._next.get(path, (FALSE, state.term))
             state.next_matters = a.ite(present, matters, state.matters)
-            state.next = a.ite(present, following, state.term)
+            state.next, state.is_defined = a.ite(present, following, state.term), True
         return list(self._states.values())
 
     def changes_one_item(self) -> Iterator[State]:
@@ -238,6 +238,14 @@ def _read(
                 )
 
 
+def _one_length(mapping: Node) -> Node:
+    """A dict has as many values as keys."""
+    keys, values = (side[0][1] for side in mapping.parts)
+    if isinstance(keys, Sequence) and isinstance(values, Sequence) and values.items is None:
+        return replace(mapping, parts=(just(keys), just(replace(values, length=keys.length))))
+    return mapping
+
+
 def _write(
     shape: Value,
     path: Path,
@@ -254,7 +262,8 @@ def _write(
             )
         if isinstance(form, Node):
             terms = [leaf((*here, "term", m), binders, t.sort) for m, t in enumerate(form.terms)]
-            return Node(form.key, tuple(terms), parts(form.parts))
+            node = Node(form.key, tuple(terms), parts(form.parts))
+            return _one_length(node) if form.key is dict else node
         if form.items is not None:
             return fixed(form.key, parts(form.items))
         length = leaf((*here, "length"), binders, Sort.INT)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute, substitution
-from dpverify.prove.logic.terms import ONE, ZERO, Op, Term, number
+from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Sort, Term, number
 from dpverify.prove.model import integers, texts
 from dpverify.prove.model.constants import NONE, mapping, progression, text_of
 from dpverify.prove.model.integers import whole
@@ -91,6 +91,13 @@ def _walked(run: Run, values: Sequence, index: Term) -> Value | None:
 def _lookup(run: Run, keys: Sequence, key: Variant) -> tuple[Term, Term]:
     if not _is_hashable(key):
         run.unsupported("such a key")
+    if isinstance(key, Node) and key.terms and key.term.op is Op.APPLY and key.term.args:
+        # The keys differ from each other, so one that was read from a place is found there.
+        place = key.term.args[-1]
+        there = keys.at(place) if place.sort is Sort.INT else ()
+        same = [(x.key, x.terms) for _, x in there if isinstance(x, Node)] == [(key.key, key.terms)]
+        if same and len(there) == 1 and run.settle(a.within(place, keys.length)) is TRUE:
+            return TRUE, place
     found, position = find(run, keys, just(key))
     return run.settle(found), position
 

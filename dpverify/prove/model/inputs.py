@@ -216,6 +216,7 @@ class Inputs:
         if len(user) != 1 or self.run.exits:
             raise self._refusal(f"the prover cannot group the rows by {by!r}")
         absent = equal(self.run, user, transform(user, substitution({slot: self._pivot()})))
+        absent = a.and_(absent, Given("a user is missing", Sort.BOOL).term)
         skipped = Given("the rows missing so far", Sort.INT, (slot,), Sign.NONNEGATIVE)
         skipped.state(a.le(skipped.term, a.maximum(slot, ZERO)))
         kept = Given("the slot of a row", Sort.INT, (k,), Sign.NONNEGATIVE)
@@ -265,9 +266,14 @@ class Inputs:
         if domain.key is dict and isinstance(fields := domain.parts[1][0][1], Sequence):
             return just(Node(dict, (), (domain.parts[0], just(each(fields)))))
         if isinstance(domain.key, Record) and domain.key.cls is Reals:
-            term = leaf(self._sort(), position, self._between(*domain.parts[:2]))
+            between, has_nan = self._between(*domain.parts[:2]), is_true(self.run, domain.parts[2])
+            # Where no number is between the ends, NaN may still be a member.
+            ends = [number_in(self.declared.resolved(end))[1] for end in domain.parts[:2]]
+            near = [a.plus(a.floor(x), n) for x in ends for n in (0, 1)] if self.whole else ends
+            binds = a.or_(a.not_(has_nan), *map(between, near))
+            term = leaf(self._sort(), position, lambda x: a.implies(binds, between(x)))
             finite = numeric(term, a.truth(not self.whole))
-            return merge(is_true(self.run, domain.parts[2]), or_special(finite, math.nan), finite)
+            return merge(has_nan, or_special(finite, math.nan), finite)
         cls = domain.key.value if isinstance(domain.key, Constant) else None
         if cls is bool:
             return boolean(any_(Sort.BOOL))

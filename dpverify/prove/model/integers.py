@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Sort, Term, number
+from dpverify.prove.model.ancestry import is_parametric
 from dpverify.prove.model.run import Run
-from dpverify.prove.model.values import NUMBER, Node, Variant
+from dpverify.prove.model.values import NUMBER, Node, Value, Variant
 
 _TWO = number(2)
 _MAX_SHIFT = 4096
 
 
-def whole(run: Run, variant: Variant) -> Term:
+def whole(run: Run, variant: Variant, *beside: Value) -> Term:
     """The value of what Python needs to be an int."""
-    is_number = isinstance(variant, Node) and variant.key is NUMBER
     reason = "the prover cannot tell that a value here is an int, as Python needs it to be"
-    run.exclude(variant.is_float if isinstance(variant, Node) and is_number else TRUE, reason)
-    return a.floor(variant.term) if isinstance(variant, Node) and is_number else ZERO
+    if not (isinstance(variant, Node) and variant.key is NUMBER):
+        run.exclude(TRUE, reason)
+        return ZERO
+    if variant.is_float is not TRUE and is_parametric(variant.is_float):
+        # An unannotated parameter. The message may name the other operand's type too.
+        run.fail(variant.is_float, TypeError, *beside)
+    else:
+        run.exclude(variant.is_float, reason)
+    return a.floor(variant.term)
 
 
 def _sort(*terms: Term) -> Sort:

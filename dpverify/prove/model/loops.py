@@ -230,7 +230,7 @@ def _after(
         ]
         last.state(a.implies(a.lt(ZERO, loop.last), loop.at(a.plus(loop.last, -1))(a.and_(*plain))))
         if limit is not None:
-            last.state(a.le(loop.last, limit))
+            last.state(a.le(loop.last, a.maximum(limit, ZERO)))
     for state in loop.states:
         if state.name.startswith(_LAST_SET):
             value = loop.at(loop.last)(a.ite(state.matters, state.term, ZERO))

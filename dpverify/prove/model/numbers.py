@@ -61,7 +61,8 @@ def _with_special(run: Run, function: Callable[..., Any], operands: list[Node]) 
         except (ArithmeticError, ValueError) as error:
             run.fail(guard, type(error))
         else:
-            options.append((guard, symbolic(run, 0.0 if repr(result) == "-0.0" else result)))
+            with run.case(guard):
+                options.append((guard, symbolic(run, result)))
     return select(options)
 
 
@@ -147,9 +148,14 @@ def _sqrt(run: Run, x: Node) -> Value:
     return numeric(a.sqrt(x.term), TRUE)
 
 
+def _both_whole(run: Run, x: Node, y: Node) -> tuple[Term, Term]:
+    types = [boolean(flag) for node in (x, y) for flag in (node.is_float, node.is_bool)]
+    return integers.whole(run, x, *types), integers.whole(run, y, *types)
+
+
 def _bitwise(operation: Callable[[Run, Term, Term], Term]) -> Callable[..., Value]:
     def rule(run: Run, x: Node, y: Node) -> Value:
-        result = operation(run, integers.whole(run, x), integers.whole(run, y))
+        result = operation(run, *_both_whole(run, x, y))
         return just(Node(NUMBER, (result, FALSE, a.and_(x.is_bool, y.is_bool))))
 
     return rule
@@ -157,7 +163,7 @@ def _bitwise(operation: Callable[[Run, Term, Term], Term]) -> Callable[..., Valu
 
 def _shift(operation: Callable[[Run, Term, Term], Term]) -> Callable[..., Value]:
     def rule(run: Run, x: Node, y: Node) -> Value:
-        value, places = integers.whole(run, x), integers.whole(run, y)
+        value, places = _both_whole(run, x, y)
         run.fail(a.lt(places, ZERO), ValueError)
         return numeric(operation(run, value, places))
 

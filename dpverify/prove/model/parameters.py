@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from dpverify.api.formulas import arguments_of, is_formula
@@ -13,11 +14,12 @@ from dpverify.lang.integers import integer_parameters
 from dpverify.lang.lower import lower
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import FALSE, TRUE, Sign, Sort, Term, number, variable
+from dpverify.prove.model.ancestry import variables_in
 from dpverify.prove.model.comparisons import is_true
 from dpverify.prove.model.constants import symbolic
 from dpverify.prove.model.run import Environment, Raised, Run
 from dpverify.prove.model.statements import call
-from dpverify.prove.model.trace import Given
+from dpverify.prove.model.trace import Given, Hazard
 from dpverify.prove.model.values import (
     Constant,
     Node,
@@ -41,7 +43,7 @@ class Declarations:
         self.mechanism = mechanism
         self.pinned: dict[str, Any] = {}
         self.values: Environment = {}
-        integers = integer_parameters(program)
+        integers = integer_parameters(program, on_every_path=True)
         for name, parameter in mechanism.public.items():
             kind = (
                 Scalar.INT
@@ -63,11 +65,32 @@ class Declarations:
             )
         self._learn_signs()
         if mechanism.assume is not None:
-            result = tuple(
-                p for p in self._call(mechanism.assume) if not isinstance(p[1].key, Raised)
-            )
-            run.assume(a.or_(*(a.and_(guard, is_true(run, just(v))) for guard, v in result)))
+            with suppress(ir.OutsideSubset):  # to assume less is safe
+                run.assume(self._allowed(mechanism.assume))
             self._learn_signs()
+
+    def _allowed(self, formula: Any) -> Term:
+        """Where `assume` holds, or may for all that we can tell."""
+        run = self.run
+        with self._hazards() as hazards:
+            result = [pair for pair in self._call(formula) if not isinstance(pair[1].key, Raised)]
+            holds = []
+            for guard, variant in result:
+                with run.case(guard):
+                    holds.append(a.and_(guard, is_true(run, just(variant))))
+        unknown = [a.and_(hazard.place.reach, hazard.condition) for hazard in hazards]
+        return TRUE if any(map(variables_in, unknown)) else a.or_(*holds, *unknown)
+
+    @contextmanager
+    def _hazards(self) -> Iterator[list[Hazard]]:
+        """Takes out those met inside: a proof could rule them out by what they let us assume."""
+        found: list[Hazard] = []
+        known = len(self.run.trace.hazards)
+        try:
+            yield found
+        finally:
+            found += self.run.trace.hazards[known:]
+            del self.run.trace.hazards[known:]
 
     def _learn_signs(self) -> None:
         def visit(value: Value) -> None:
@@ -95,7 +118,10 @@ class Declarations:
         key = value[0][1].key if len(value) == 1 else None
         if not (isinstance(key, Constant) and is_formula(key.value)):
             return value
-        result = [pair for pair in self._call(key.value) if not isinstance(pair[1].key, Raised)]
+        with self._hazards() as hazards:
+            result = [pair for pair in self._call(key.value) if not isinstance(pair[1].key, Raised)]
+        if hazards:
+            raise ir.OutsideSubset(hazards[0].place.position, hazards[0].reason)
         return self.resolved(just(result[0][1]) if len(result) == 1 else tuple(result))
 
     def figure(self, formula: Any) -> Term:
@@ -128,7 +154,9 @@ def _any(name: str, kind: Kind, position: tuple[Term, ...]) -> Value | None:
                 unknown(Sort.REAL if is_float else Sort.INT), TRUE if is_float else FALSE
             )
         case Scalar.NUMBER:
-            return numeric(unknown(Sort.REAL), unknown(Sort.BOOL, f"isinstance({name}, float)"))
+            x, is_float = unknown(Sort.REAL), unknown(Sort.BOOL, f"isinstance({name}, float)")
+            is_float.data.state(a.or_(is_float, a.eq(x, a.floor(x))))
+            return numeric(x, is_float)
         case Scalar.STR:
             return just(Node(Text("str"), (unknown(Sort.INT),)))
         case SequenceOf(item, container) if container in (list, tuple):

@@ -8,7 +8,7 @@ from typing import Any
 
 from dpverify.api.mechanism import Mechanism
 from dpverify.errors import MechanismError
-from dpverify.lang.ir import Program
+from dpverify.lang.ir import OutsideSubset, Program
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.solver import Solver
 from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Term
@@ -18,6 +18,7 @@ from dpverify.prove.model.run import Environment, Run
 from dpverify.prove.model.shapes import check_shapes
 from dpverify.prove.model.statements import call
 from dpverify.prove.model.trace import Trace
+from dpverify.prove.model.values import holds_range
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ def pose(
     check_shapes(mechanism, arguments)
     run.trace.steps = steps
     run.trace.outcome = call(run, program, arguments)
+    if holds_range(run.trace.outcome):
+        reason = "a range in the outcome shows its ends, which the prover does not follow"
+        raise OutsideSubset(mechanism.position, reason)
     delta = ZERO if delta is None else delta
     return Problem(
         mechanism, solver, run.trace, arguments, declared.pinned, run.codes, epsilon, delta, rho

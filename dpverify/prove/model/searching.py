@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute, substitution
 from dpverify.prove.logic.terms import ZERO, Op, Term, number, variable
-from dpverify.prove.model.comparisons import less, same_item
+from dpverify.prove.model.comparisons import same_item
 from dpverify.prove.model.run import Run
 from dpverify.prove.model.trace import Loop, Ranking
 from dpverify.prove.model.values import (
-    Node,
+    NUMBER,
     Sequence,
     Value,
     leaves,
@@ -57,24 +58,33 @@ def _only_solution(formula: Term, j: Term) -> Term | None:
     return None
 
 
-def _exclude_nan(run: Run, value: Value) -> None:
-    for guard, variant in value:
-        with run.case(guard):
-            if repr(special(variant)) == "nan":
-                run.unsupported("ordering a list that may hold NaN")
-            for part in variant.parts if isinstance(variant, Node) else variant.items or ():
-                _exclude_nan(run, part)
+def _order_of(run: Run, key: Value) -> list[Term]:
+    """Numbers that compare, in turn, as the key does. Any keys then have a largest."""
+    if len(key) == 1 and isinstance(parts := key[0][1], Sequence) and parts.items is not None:
+        return [term for item in parts.items for term in _order_of(run, item)]
+    size = ZERO
+    for guard, variant in key:
+        if special(variant) in (math.inf, -math.inf):
+            size = a.ite(guard, number(1 if special(variant) == math.inf else -1), size)
+        elif variant.key is not NUMBER:
+            run.exclude(
+                guard, "the prover can only order numbers other than NaN, and tuples of them"
+            )
+    is_finite, value = number_in(key)
+    return [size, a.ite(is_finite, value, ZERO)]
 
 
 def _beats(run: Run, keys: Sequence, largest: bool) -> Callable[[Term, Term], Term]:
     """Whether one position comes before another; of equal keys, the earlier does."""
-    i, j = variable("i"), variable("j")
-    with run.case(a.and_(a.within(i, keys.length), a.within(j, keys.length))):
-        x, y = keys.at(i), keys.at(j)
-        _exclude_nan(run, x)
-        low, high = (y, x) if largest else (x, y)
-        order = a.ite(a.lt(i, j), less(run, low, high, False), less(run, low, high))
-    return lambda first, second: substitution({i: first, j: second})(order)
+    j = variable("j")
+    with run.case(a.within(j, keys.length)):
+        terms = [a.times(term, 1 if largest else -1) for term in _order_of(run, keys.at(j))]
+    i, k = variable("i"), variable("k")
+    order = a.lt(i, k)
+    for term in reversed(terms):
+        x, y = substitute(term, j, i), substitute(term, j, k)
+        order = a.ite(order, a.le(y, x), a.lt(y, x))
+    return lambda first, second: substitution({i: first, k: second})(order)
 
 
 def _signed_key(keys: Sequence, largest: bool) -> tuple[Term, Term]:

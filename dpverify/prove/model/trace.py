@@ -186,6 +186,7 @@ class State(Computed):
         super().__init__(name, sort, loop.entry, (loop.index, *extra), sign)
         self.loop = loop
         self.first = self.next = FALSE if sort is Sort.BOOL else ZERO
+        self.is_defined = False  # `first` and `next` mean nothing until the whole body is read
         # Where it means anything, such as inside its list: at the start, now, and next time.
         self.first_matters = self.matters = self.next_matters = TRUE
 

@@ -216,3 +216,10 @@ def special(variant: Variant) -> float | None:
     if isinstance(variant.key, Constant) and type(variant.key.value) is float:
         return variant.key.value
     return None
+
+
+def holds_range(value: Value) -> bool:
+    def parts(variant: Variant) -> tuple[Value, ...]:
+        return variant.parts if isinstance(variant, Node) else variant.items or (variant.element,)
+
+    return any(x.key is range or any(map(holds_range, parts(x))) for _, x in value)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from operator import itemgetter
 
 from dpverify.prove.certificate.accounts import Account, Charge, Sizes
 from dpverify.prove.certificate.checker import covered
-from dpverify.prove.coupling import Invariant, View, move
+from dpverify.prove.coupling import Invariant, View, log_ratio, move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.terms import ONE, ZERO, Op, Sort, Term
@@ -24,7 +25,7 @@ from dpverify.prove.search.potentials import (
     growth,
     next_head,
 )
-from dpverify.prove.search.supremum import largest, magnitude, supremum
+from dpverify.prove.search.supremum import largest, supremum
 from dpverify.prove.theory import Theory
 
 # Line by line is what a reader wants. Branches that exclude each other need a joint account.
@@ -69,9 +70,10 @@ class Costs:
     def _largest_amount(self, charge: Charge) -> Term | None:
         theory, due = self._theory, a.and_(charge.is_due, charge.place.reach)
         if isinstance(charge.source, View):
-            theory.learn_sign(loss := a.log(charge.source.ratios[charge.case][1]))
-            return loss
-        found = largest(theory, [magnitude(theory, charge.amount, due), ZERO])
+            theory.learn_sign(loss := log_ratio(charge.source.ratios[charge.case][1]))
+            return a.maximum(loss, ZERO)
+        ends = (supremum(theory, x, due) for x in (charge.amount, a.neg(charge.amount)))
+        found = largest(theory, chain(ends, [ZERO]), charge.place.reach)
         # What the author took the sensitivity to be may be a bound that we have not found.
         hint = _without_number(a.mul(charge.scale, self._epsilon))
         if not hint.mask or hint.mask & self._epsilon.mask:

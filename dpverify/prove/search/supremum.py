@@ -104,15 +104,15 @@ def _public_factor(theory: Theory, term: Term) -> tuple[Term, Term]:
     return ONE, term
 
 
-def largest(theory: Theory, terms: Iterable[Term | None]) -> Term | None:
+def largest(theory: Theory, terms: Iterable[Term | None], premise: Term = TRUE) -> Term | None:
     """The maximum of public terms, written without those that are never the largest."""
     best = None
     for term in terms:
         if term is None:
             return None
-        if best is None or theory.proves(a.le(best, term)):
+        if best is None or theory.proves(a.implies(premise, a.le(best, term))):
             best = term
-        elif not theory.proves(a.le(term, best)):
+        elif not theory.proves(a.implies(premise, a.le(term, best))):
             best = a.maximum(best, term)
     return best
 
