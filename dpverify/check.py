@@ -301,10 +301,11 @@ class _Hunt:
         witness = result.witness
         if witness is None or witness.kind != "algorithm" or is_strained(witness.inputs):
             return found
-        if leaks[0].kind == "floating-point" and leaks[0].example is None:
-            found = replace(found, violations=(), floating_point="skipped")
-        found = self._with(witness, result.notes, found)
-        return replace(found, violations=found.violations[::-1])
+        if leaks[0].kind == "timing" or leaks[0].example:  # a fault of its own
+            found = _noted(found, f"it also has a {leaks[0].kind} leak: {leaks[0].event}")
+        else:
+            found = replace(found, floating_point="skipped")
+        return self._with(witness, result.notes, replace(found, violations=()))
 
     def _with(self, witness: Witness | None, notes: Sequence[str], found: Result) -> Result:
         found = replace(found, notes=tuple(dict.fromkeys([*found.notes, *notes])))

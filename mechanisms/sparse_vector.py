@@ -149,6 +149,10 @@ def gap_sparse_vector(
 ) -> list[float]:
     """A hit also says by how much it passed the noisy threshold, at no further cost.
 
+    That holds over the reals only. In doubles it leaks at a threshold such as 8192, where the
+    spacing of doubles changes: the gap's last bit tells that the noisy threshold fell below it.
+    At the default threshold of 0, the noise calls' grid makes the subtraction exact.
+
     Source: the CheckDP suite.
     Expected: proved
     """

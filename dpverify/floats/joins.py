@@ -9,25 +9,36 @@ import ast
 import inspect
 import textwrap
 from collections import defaultdict
-from enum import Flag, auto
 from typing import TypeAlias
 
 from dpverify.api.distributions import Distribution
 from dpverify.api.mechanism import Mechanism
 from dpverify.api.noise import DRAWS
-from dpverify.lang.ir import Assign, Body, Draw, Expr, If, Leave, Loop, Op, Program, Scope, Var
+from dpverify.lang.ir import (
+    Assign,
+    Body,
+    Draw,
+    Expr,
+    If,
+    Leave,
+    Loop,
+    Op,
+    Program,
+    Return,
+    Scope,
+    Var,
+)
 from dpverify.lang.primitives import Primitive
 from dpverify.lang.traversal import operands
 from dpverify.position import Position
 
-
-class Taint(Flag):
-    NONE = 0
-    PRIVATE = auto()
-    NOISE = auto()
-
-
+# What a value's low bits depend on: private data, noise, and the joins that it came through.
+Taint: TypeAlias = frozenset[str | Position]
 Taints: TypeAlias = dict[str, Taint]
+
+NONE: Taint = frozenset()
+PRIVATE: Taint = frozenset({"private"})
+NOISE: Taint = frozenset({"noise"})
 
 _CONTINUOUS = {Distribution[n] for n in ("LAPLACE", "GAUSSIAN", "EXPONENTIAL", "GUMBEL", "UNIFORM")}
 _ARITHMETIC = {Primitive.ADD, Primitive.SUB, Primitive.MUL, Primitive.DIV}
@@ -44,27 +55,33 @@ _SAMPLERS = {
 
 
 def joins(mechanism: Mechanism, program: Program | None) -> list[Position]:
-    """From the IR if there is one, and else from the text of the function itself."""
-    taints = dict.fromkeys(mechanism.private, Taint.PRIVATE)
+    """Those whose result is released. Without an IR, from the text of the function itself."""
+    taints = dict.fromkeys(mechanism.private, PRIVATE)
     if program is None:
-        return _Text(mechanism, taints).found
-    flow = _Flow()
-    flow.run(program.body, taints)
-    return [*flow.found]
+        released = _Text(mechanism, taints).released
+    else:
+        flow = _Flow()
+        flow.run(program.body, taints)
+        released = flow.released
+    return sorted(mark for mark in released if isinstance(mark, Position))
 
 
-def _meet(first: Taint, second: Taint) -> bool:
-    return Taint.PRIVATE in first | second and Taint.NOISE in first | second and first != second
+def _combined(first: Taint, second: Taint, position: Position) -> Taint:
+    """Of the result of arithmetic."""
+    both = first | second
+    if any(one >= PRIVATE and other >= NOISE for one, other in ((first, second), (second, first))):
+        return both - PRIVATE | {position}
+    return both
 
 
 def _merge(into: Taints, other: Taints) -> None:
     for name, taint in other.items():
-        into[name] = into.get(name, Taint.NONE) | taint
+        into[name] = into.get(name, NONE) | taint
 
 
 class _Flow:
     def __init__(self) -> None:
-        self.found: dict[Position, None] = {}
+        self.released = NONE
         self._leaving: defaultdict[int, Taints] = defaultdict(dict)
         self._carried: defaultdict[Loop, Taints] = defaultdict(dict)
 
@@ -75,7 +92,7 @@ class _Flow:
                 case Assign(target):
                     taints[target] = read[0]
                 case Draw(target, distribution):
-                    taints[target] = Taint.NOISE if distribution in _CONTINUOUS else Taint.NONE
+                    taints[target] = NOISE if distribution in _CONTINUOUS else NONE
                 case If(_, then, otherwise):
                     other = dict(taints)
                     self.run(then, taints)
@@ -86,6 +103,8 @@ class _Flow:
                 case Scope(label, inner):
                     self.run(inner, taints)
                     _merge(taints, self._leaving[label])
+                case Return():
+                    self.released |= read[0]
                 case Leave(label):
                     _merge(self._leaving[label], taints)
 
@@ -101,23 +120,18 @@ class _Flow:
 
     def _taint(self, expr: Expr, taints: Taints, position: Position) -> Taint:
         if not isinstance(expr, Op):
-            return taints.get(expr.name, Taint.NONE) if isinstance(expr, Var) else Taint.NONE
+            return taints.get(expr.name, NONE) if isinstance(expr, Var) else NONE
         parts = [self._taint(argument, taints, position) for argument in expr.args]
-        if expr.function in _ARITHMETIC and _meet(*parts):
-            self.found[position] = None
-            return Taint.NOISE
-        return Taint.NONE if expr.function in _NO_LOW_BITS else _union(parts)
-
-
-def _union(parts: list[Taint]) -> Taint:
-    return Taint(sum(flag.value for flag in Taint if any(flag in part for part in parts)))
+        if expr.function in _ARITHMETIC:
+            return _combined(parts[0], parts[1], position)
+        return NONE if expr.function in _NO_LOW_BITS else NONE.union(*parts)
 
 
 class _Text:
     """The same question, asked of Python's syntax tree in the order of the text."""
 
     def __init__(self, mechanism: Mechanism, taints: Taints) -> None:
-        self.found: list[Position] = []
+        self.released = NONE
         self._taints = taints
         self._function = inspect.unwrap(mechanism.function)
         try:
@@ -131,7 +145,11 @@ class _Text:
     def _taint(self, node: ast.AST) -> Taint:
         match node:
             case ast.Name(name):
-                return self._taints.get(name, Taint.NONE)
+                return self._taints.get(name, NONE)
+            case ast.Return(ast.expr() as value):
+                self.released |= self._taint(value)
+            case ast.Call(ast.Attribute(ast.Name() as target, "append" | "extend"), [value]):
+                self._bind(target, self._taint(target) | self._taint(value))
             case ast.BinOp(left, _, right):
                 return self._joined(node, self._taint(left), self._taint(right))
             case ast.AugAssign(target, _, value):
@@ -145,21 +163,18 @@ class _Text:
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 return [self._taint(part) for part in (*loops, item)][-1]
             case ast.Call(callee) if self._is_noise_call(callee):
-                return Taint.NOISE
+                return NOISE
             case ast.Call(ast.Attribute(attr=name) | ast.Name(name)) if name in _SAMPLERS:
-                size = [word for word in node.keywords if word.arg != "size"]
-                given = _union([self._taint(part) for part in (*node.args[:1], *size)])
-                return self._joined(node, given, Taint.NOISE)
+                centres = [*node.args[:1], *(word for word in node.keywords if word.arg != "size")]
+                given = NONE.union(*map(self._taint, centres))
+                return self._joined(node, given, NOISE)
             case _:
-                return _union([self._taint(child) for child in ast.iter_child_nodes(node)])
-        return Taint.NONE
+                return NONE.union(*[self._taint(child) for child in ast.iter_child_nodes(node)])
+        return NONE
 
     def _joined(self, node: ast.expr | ast.stmt, first: Taint, second: Taint) -> Taint:
-        if not _meet(first, second):
-            return first | second
-        position = Position(self._function.__code__.co_filename, self._first + node.lineno - 1)
-        self.found += [position] * (position not in self.found)
-        return Taint.NOISE
+        line = self._first + node.lineno - 1
+        return _combined(first, second, Position(self._function.__code__.co_filename, line))
 
     def _bind(self, target: ast.expr, taint: Taint) -> None:
         while isinstance(target, ast.Subscript):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -19,7 +19,7 @@ from dpverify.witness import Witness
 GROWTH = 4  # of the runs, from one round to the next
 LEAP = 8  # the runs of a look, over the most that a round may have
 MAX_HELD = 1 << 21  # numbers a side
-RELEARNING, LAST_LOOK = 0.02, 0.88  # of the time that is left
+RELEARNING, SAFE_LOOK, LAST_LOOK = 0.02, 0.3, 0.8  # of the time that is left
 
 # Proposes an event from so many runs a side, or none if the inputs look alike.
 Learner: TypeAlias = Callable[[Case, int], Proposal | None]
@@ -76,14 +76,16 @@ class Pursuit:
     def look(self, case: Case, event: Event, runs: int, last: bool = False) -> Witness:
         return self._certifier.look(case, event, runs, self._kind, last)
 
-    def highest(self) -> Witness:
-        """After a chase that gave a witness: what all the time and alpha left certify there."""
+    def stronger(self) -> Iterator[Witness]:
+        """After a chase that gave a witness: what the time and alpha left certify on its case."""
         bench, lead = self.bench, self._leads[-1]
         # An event that is rare on one input looks like any other on few runs.
         runs = bench.runs_within(lead.case, lead.event, RELEARNING * bench.left)
         lead = self._lead(replace(lead.trial, runs=max(runs, lead.trial.runs))) or lead
-        runs = bench.runs_within(lead.case, lead.event, LAST_LOOK * bench.left)
-        return self.look(lead.case, lead.event, runs, last=True)
+        # A look that overruns certifies nothing, so a short one comes before the long one.
+        for share in (SAFE_LOOK, LAST_LOOK):
+            runs = bench.runs_within(lead.case, lead.event, share * bench.left)
+            yield self.look(lead.case, lead.event, runs, last=share == LAST_LOOK)
 
     def _lead(self, trial: Trial) -> Lead | None:
         """None unless fresh runs leave the claim in doubt."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,9 +16,9 @@ from dpverify.floats.cuts import best_of
 from dpverify.floats.joins import joins
 from dpverify.floats.movement import Tracer
 from dpverify.floats.pursuit import Pursuit, Trial, contrast_of
-from dpverify.floats.suspects import Screen, Suspect
+from dpverify.floats.suspects import PATIENCE, SLOWER, Screen, Suspect
 from dpverify.lang.ir import Program
-from dpverify.sample.limits import OutOfTime
+from dpverify.sample.limits import NoOutcome, OutOfTime
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates
@@ -55,6 +56,7 @@ class FloatingPointPass:
         self._is_proved, self._has_narrow_types = is_proved, program is None
         self._candidates = Candidates(mechanism, program, settings.pinned)
         self._tracer = Tracer(mechanism, settings.seed, self.may_join)
+        self._slow_run = math.inf  # seconds
         self._screens: list[tuple[Cases, Screen]] = []
         self._waiting: list[Suspect] = []
 
@@ -127,7 +129,7 @@ class FloatingPointPass:
         return next(filter(None, map(self.pursuit.chase, trials)), None)
 
     def _bits(self, cases: Cases, case: Case, runs: int) -> Proposal | None:
-        if not float_paths(self._contrast(case, max(GLANCE, runs // 16)).tables):
+        if not float_paths(self._glance(case, max(GLANCE, runs // 16)).tables):
             return None
         return bit_event(self._contrast(case, runs), cases.factors(case) if self.may_join else ())
 
@@ -135,8 +137,18 @@ class FloatingPointPass:
         learned = study(self.bench.runner, self.bench.rng(), self.bench.deadline, case, runs)
         return best_of([learned.best, exact_tail(self._contrast(case, runs))])
 
-    def _contrast(self, case: Case, runs: int) -> Contrast:
+    def _glance(self, case: Case, runs: int) -> Contrast:
+        """Raises NoOutcome if this case is far slower than the first was."""
+        started = time.monotonic()
+        try:
+            contrast = self._contrast(case, runs, started + max(PATIENCE, runs * self._slow_run))
+        except OutOfTime as failure:
+            raise failure if self.bench.left <= 0 else NoOutcome(str(failure)) from None
+        if self._slow_run == math.inf:
+            self._slow_run = SLOWER * (time.monotonic() - started) / runs
+        return contrast
+
+    def _contrast(self, case: Case, runs: int, deadline: float = math.inf) -> Contrast:
         bench = self.bench
-        return contrast_of(
-            bench, case, bench.runner.chunks(case, runs, bench.rng(), bench.deadline)
-        )
+        chunks = bench.runner.chunks(case, runs, bench.rng(), min(deadline, bench.deadline))
+        return contrast_of(bench, case, chunks)

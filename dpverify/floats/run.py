@@ -56,7 +56,8 @@ def audit(
     if found is not None:
         pursuits[-1].bench.deadline = deadline
         with suppress(NoOutcome):
-            found = max(found, pursuits[-1].highest(), key=_loss)
+            for witness in pursuits[-1].stronger():
+                found = max(found, witness, key=_loss)
     benches = [pursuit.bench for pursuit in pursuits]
     return SearchResult(
         found,

@@ -10,10 +10,10 @@ from __future__ import annotations
 import functools
 import gc
 import itertools
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from time import perf_counter_ns
 from typing import Any
 
 import numpy as np
@@ -52,10 +52,8 @@ class TimingPass:
         program: Program | None,
         settings: Settings,
         progress: Progress | None = None,
-        clock: Callable[[], float] = time.perf_counter_ns,
     ) -> None:
-        """`clock` counts nanoseconds."""
-        self.bench = Bench(_timed(mechanism, clock), None, replace(settings, jobs=1), progress)
+        self.bench = Bench(_timed(mechanism), None, replace(settings, jobs=1), progress)
         self.pursuit = Pursuit(self.bench, settings.alpha, "timing", self._tally)
         self._candidates = Candidates(mechanism, program, settings.pinned)
 
@@ -118,7 +116,7 @@ class TimingPass:
             yield [*map(_labelled, first)], [*map(_labelled, second)]
 
 
-def _timed(mechanism: Mechanism, clock: Callable[[], float]) -> Mechanism:
+def _timed(mechanism: Mechanism) -> Mechanism:
     """The mechanism that also returns its time. The copying of its arguments is not timed."""
     function, one = mechanism.function, {mechanism.batch: 1} if mechanism.batch else {}
 
@@ -127,9 +125,9 @@ def _timed(mechanism: Mechanism, clock: Callable[[], float]) -> Mechanism:
         collects = gc.isenabled()
         gc.disable()  # or our own garbage would be collected on its time
         try:
-            started = clock()
+            started = perf_counter_ns()
             outcome = function(*arguments, **named, **one)
-            return outcome, (clock() - started) / 1000
+            return outcome, (perf_counter_ns() - started) / 1000
         finally:
             if collects:
                 gc.enable()
