@@ -123,7 +123,7 @@ class _Encoding:
         data = term.data
         if op is Op.PRODUCT:
             # Like products get their factors in like order, so that equal factors make them equal.
-            pairs = sorted(zip(args, data, strict=True), key=lambda x: x[0].mask.bit_length())
+            pairs = sorted(zip(args, data, strict=True), key=lambda pair: _head(pair[0]))
             args, data = zip(*pairs, strict=True)
         key = (op, data, sort, len(args))
         return self._unknown(key, [self._as(arg, domain) for arg in args], domain, sort)
@@ -326,3 +326,10 @@ class Solver:
 def _is_exact(product: Term, model: Model) -> bool:
     powers = zip(product.args, product.data, strict=True)
     return bool(model.value(product) == math.prod(Fraction(model.value(x)) ** n for x, n in powers))
+
+
+def _head(term: Term) -> int:
+    """The symbol that a term is about, whatever its arguments and its conditions."""
+    if term.op is Op.APPLY:
+        return int(term.data.bit)
+    return max(map(_head, term.args[term.op is Op.ITE :]), default=0)

@@ -154,9 +154,9 @@ def _any(name: str, kind: Kind, position: tuple[Term, ...]) -> Value | None:
                 unknown(Sort.REAL if is_float else Sort.INT), TRUE if is_float else FALSE
             )
         case Scalar.NUMBER:
-            x, is_float = unknown(Sort.REAL), unknown(Sort.BOOL, f"isinstance({name}, float)")
-            is_float.data.state(a.or_(is_float, a.eq(x, a.floor(x))))
-            return numeric(x, is_float)
+            x, flag = unknown(Sort.REAL), unknown(Sort.BOOL, f"isinstance({name}, float)")
+            flag.data.state(a.or_(flag, a.eq(x, a.floor(x))))
+            return numeric(x, flag)
         case Scalar.STR:
             return just(Node(Text("str"), (unknown(Sort.INT),)))
         case SequenceOf(item, container) if container in (list, tuple):

@@ -67,9 +67,7 @@ def _order_of(run: Run, key: Value) -> list[Term]:
         if special(variant) in (math.inf, -math.inf):
             size = a.ite(guard, number(1 if special(variant) == math.inf else -1), size)
         elif variant.key is not NUMBER:
-            run.exclude(
-                guard, "the prover can only order numbers other than NaN, and tuples of them"
-            )
+            run.exclude(guard, "the prover only orders numbers other than NaN, and their tuples")
     is_finite, value = number_in(key)
     return [size, a.ite(is_finite, value, ZERO)]
 
