@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -54,6 +55,9 @@ def time_limit(deadline: float, file: str = "") -> Iterator[None]:
         failure.position = innermost(reversed([*traceback.walk_stack(frame)]), file)
         raise _Alarm
 
+    # An alarm that rings in a finalizer is lost, and rings again. Python would print it.
+    hook = sys.unraisablehook
+    sys.unraisablehook = lambda lost: None if lost.exc_type is _Alarm else hook(lost)
     before = signal.signal(signal.SIGALRM, ring)
     try:
         try:
@@ -65,6 +69,7 @@ def time_limit(deadline: float, file: str = "") -> Iterator[None]:
         pass
     finally:
         signal.signal(signal.SIGALRM, before or signal.SIG_DFL)
+        sys.unraisablehook = hook
     if failure:  # even if a bare `except:` swallowed the alarm, since it then changed an outcome
         raise failure
 

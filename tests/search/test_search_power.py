@@ -13,7 +13,7 @@ from tests.search.searching import black_box, computed, sampled, searched
 
 LYU = [lyu.wrong_lyu_3, lyu.wrong_lyu_4, lyu.wrong_lyu_5, lyu.wrong_lyu_6]
 # Their faults are in floating point or in running time, which have passes of their own.
-OTHER_PASSES = ("float", "timing")
+OTHER_PASSES = ("floating_point", "timing")
 
 
 def name_of(function):
@@ -24,7 +24,7 @@ def wrong_entries():
     return [
         pytest.param(getattr(module, entry.name), id=f"{entry.module}.{entry.name}")
         for entry in examples()
-        if entry.expected == "violated" and not any(word in entry.module for word in OTHER_PASSES)
+        if entry.expected == "violated" and entry.module not in OTHER_PASSES
         for module in [importlib.import_module(f"dpverify.mechanisms.{entry.module}")]
     ]
 
