@@ -36,6 +36,7 @@ LEAST_SEARCH = 0.1  # seconds
 SECOND_OPINION = 0.5  # seconds of search, once a pass has found a leak
 PASS_ALPHA = 0.2  # of alpha, for floating point and again for timing
 FLOATS_SHARE = 0.12  # of the budget, beyond the least number of runs
+LEAD_SHARE = 0.75  # of what is left, to certify a leak in a slow function
 TIMING_SHARE = 0.5  # of what is left, unless there is a proof
 # The least runs of the floating-point pass may take this long, however small the budget.
 LEAST_AFTER_PROOF, LEAST_WITHOUT_PROOF = 5.0, 1.5  # seconds
@@ -255,7 +256,7 @@ class _Hunt:
         self.reporter.stage("testing floating point", found)
         self.reporter.allow(max(seconds, self._left) + GRACE)
         try:
-            witness = floats.least(seconds)
+            witness = floats.least(seconds, with_a_lead=LEAD_SHARE * self._left)
         except OutOfTime:
             note = "the floating-point pass ran out of time; --seconds gives it more"
             return _noted(replace(found, cut_short=True), note)

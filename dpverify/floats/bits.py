@@ -35,6 +35,7 @@ T = TypeVar("T", bound=Term)
 MAX_PATHS = 2000  # that are screened
 TELLING_TERMS = 3  # that are studied
 NOTABLE = 3.0  # standard deviations, below which a term is not studied
+NO_OVERLAP = 3.0  # above this epsilon, the inputs seldom give outputs of one exponent
 BINADES = 10
 MAX_CUTS = 48
 
@@ -44,12 +45,15 @@ def float_paths(tables: Sequence[Table]) -> list[str]:
     return [*dict.fromkeys(path for path, (_, slot) in slots if slot is Slot.FLOAT)][:MAX_PATHS]
 
 
-def bit_event(contrast: Contrast, factors: Sequence[float] = ()) -> Proposal | None:
+def bit_event(contrast: Contrast, factors: Sequence[float], may_join: bool) -> Proposal | None:
     """The best event on bits, if the inputs differ in any. A factor may undo a last scaling."""
     numbers = [Number(path) for path in float_paths(contrast.tables)]
-    scaled = [Sum((factor,), (number,)) for number in numbers[:8] for factor in factors]
+    scaled = [Sum((factor,), (number,)) for number in numbers[:8] for factor in factors if may_join]
     with np.errstate(all="ignore"):
-        found = [_on_grid(t, contrast) for t in _telling([*numbers, *scaled], contrast, _bit_gap)]
+        terms = _telling([*numbers, *scaled], contrast, _bit_gap)
+        if may_join and not terms and (contrast.claim.epsilon or 0) > NO_OVERLAP:
+            terms = [*_telling(numbers, contrast, _mean_gap)]
+        found = [_on_grid(term, contrast) for term in terms]
         return best_of([*found, *(_on_zeros(number, contrast) for number in numbers)])
 
 

@@ -11,7 +11,7 @@ import textwrap
 from collections import defaultdict
 from typing import TypeAlias
 
-from dpverify.api.distributions import Distribution
+from dpverify.api.distributions import ADDITIVE, INTEGER_NOISE, Distribution
 from dpverify.api.mechanism import Mechanism
 from dpverify.api.noise import DRAWS
 from dpverify.lang.ir import (
@@ -39,8 +39,12 @@ Taints: TypeAlias = dict[str, Taint]
 NONE: Taint = frozenset()
 PRIVATE: Taint = frozenset({"private"})
 NOISE: Taint = frozenset({"noise"})
+WHOLE_NOISE: Taint = frozenset({"whole noise"})  # which adds exactly, until it is scaled
 
-_CONTINUOUS = {Distribution[n] for n in ("LAPLACE", "GAUSSIAN", "EXPONENTIAL", "GUMBEL", "UNIFORM")}
+_DRAWN = {
+    **dict.fromkeys([*ADDITIVE, Distribution.UNIFORM], NOISE),
+    **dict.fromkeys(INTEGER_NOISE, WHOLE_NOISE),
+}
 _ARITHMETIC = {Primitive.ADD, Primitive.SUB, Primitive.MUL, Primitive.DIV}
 _NO_LOW_BITS = {
     *(Primitive.LT, Primitive.LE, Primitive.GT, Primitive.GE, Primitive.EQ, Primitive.NE),
@@ -92,7 +96,7 @@ class _Flow:
                 case Assign(target):
                     taints[target] = read[0]
                 case Draw(target, distribution):
-                    taints[target] = NOISE if distribution in _CONTINUOUS else NONE
+                    taints[target] = _DRAWN.get(distribution, NONE)
                 case If(_, then, otherwise):
                     other = dict(taints)
                     self.run(then, taints)
@@ -123,7 +127,9 @@ class _Flow:
             return taints.get(expr.name, NONE) if isinstance(expr, Var) else NONE
         parts = [self._taint(argument, taints, position) for argument in expr.args]
         if expr.function in _ARITHMETIC:
-            return _combined(parts[0], parts[1], position)
+            taint = _combined(parts[0], parts[1], position)
+            is_scaled = expr.function in (Primitive.MUL, Primitive.DIV) and taint >= WHOLE_NOISE
+            return taint | NOISE if is_scaled else taint
         return NONE if expr.function in _NO_LOW_BITS else NONE.union(*parts)
 
 

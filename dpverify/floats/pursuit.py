@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -18,6 +19,7 @@ from dpverify.witness import Witness
 
 GROWTH = 4  # of the runs, from one round to the next
 LEAP = 8  # the runs of a look, over the most that a round may have
+MANY, SURE = 20, 1 << 20  # hits on the first input, and a factor on the evidence
 MAX_HELD = 1 << 21  # numbers a side
 RELEARNING, SAFE_LOOK, LAST_LOOK = 0.02, 0.3, 0.8  # of the time that is left
 
@@ -49,6 +51,7 @@ class Pursuit:
     def __init__(self, bench: Bench, alpha: float, kind: Kind, tally: Tally) -> None:
         self.bench = bench
         self.open: list[Trial] = []  # those still in doubt at their most runs
+        self.overtime = -math.inf  # the deadline moves to this for a look that should succeed
         self._leads: list[Lead] = []
         self._kind, self._tally = kind, tally
         self._certifier = Certifier(bench.mechanism, alpha, tally)
@@ -60,6 +63,7 @@ class Pursuit:
             while lead := self._lead(trial):
                 self._leads.append(lead)
                 if lead.needed <= LEAP * min(trial.most, LEAP * trial.runs):
+                    self.bench.deadline = max(self.bench.deadline, self.overtime)
                     witness = self.look(lead.case, lead.event, max(int(lead.needed), trial.runs))
                     if refutes(witness):
                         return witness
@@ -98,6 +102,9 @@ class Pursuit:
         is_unbounded = counts[1] == 0 < counts[0]  # for all that these runs can tell
         if not (is_unbounded or rating(claim, *counts, runs, trial.doubt) > 1):
             return None
+        if is_unbounded and counts[0] >= MANY:
+            # The second input most likely cannot give the event, so plan as if that were sure.
+            counts, runs = (int(counts[0] - 2 * counts[0] ** 0.5) * SURE, 0), runs * SURE
         needed = runs_to_refute(claim, counts, runs, self._certifier.next_alpha())
         return Lead(trial, case, proposal.event, needed)
 

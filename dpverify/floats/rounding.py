@@ -33,6 +33,7 @@ BIT_CASES = 5
 BIT_RUNS = 128
 JOINED_BIT_RUNS = 1500  # where noise may be added by hand
 GLANCE = 24  # which show whether an outcome has floats at all
+WIDE = 64  # floats in an outcome: with so many and no join, a glance will do
 SUSPECTS = 3
 SUSPECT_RUNS = 128
 MOST_RUNS = 1 << 18
@@ -64,11 +65,13 @@ class FloatingPointPass:
     def wants_more(self) -> bool:
         return self.may_join or bool(self.pursuit.open)
 
-    def least(self, seconds: float) -> Witness | None:
-        """Raises OutOfTime if its fixed number of runs takes longer than this."""
+    def least(self, seconds: float, with_a_lead: float = 0.0) -> Witness | None:
+        """Raises OutOfTime if its fixed number of runs takes longer than the seconds given."""
+        self.pursuit.overtime = time.monotonic() + with_a_lead
         return self._first_witness(self._least_trials(), seconds)
 
     def further(self, seconds: float) -> Witness | None:
+        self.pursuit.overtime = -math.inf
         try:
             return self._first_witness(self._further_trials(), seconds)
         except OutOfTime:
@@ -78,6 +81,8 @@ class FloatingPointPass:
         named = [Cases(self._candidates, each) for each in named_parameters(self._candidates)]
         yield from self._on_bits(named, BIT_CASES, BIT_RUNS)
         yield from self._on_bits(named, 2 * self.may_join, JOINED_BIT_RUNS)
+        if self.may_join and self._is_proved:  # the join may be on a branch that no default takes
+            yield from self._on_bits(self._other_cases(), 2, BIT_RUNS)
         for cases in named:
             suspects = self._screened(cases)
             self._waiting += suspects[SUSPECTS:]
@@ -88,7 +93,7 @@ class FloatingPointPass:
         if not self.may_join:
             return iter(reopened)
         named = [cases for cases, _ in self._screens]
-        others = [Cases(self._candidates, each) for each in other_parameters(self._candidates)]
+        others = self._other_cases()
         on_bits = itertools.chain(
             self._on_bits(others, 2, JOINED_BIT_RUNS),
             self._on_bits(named, 16, 4 * JOINED_BIT_RUNS),
@@ -98,6 +103,9 @@ class FloatingPointPass:
         sure = [trial for trial in reopened if trial.doubt > 0]
         unsure = [trial for trial in reopened if trial.doubt <= 0]
         return itertools.chain(sure, interleaved(on_bits, self._more_values(others, unsure)))
+
+    def _other_cases(self) -> list[Cases]:
+        return [Cases(self._candidates, each) for each in other_parameters(self._candidates)]
 
     def _on_bits(self, everywhere: list[Cases], count: int, runs: int) -> Iterator[Trial]:
         for cases in everywhere:
@@ -129,9 +137,13 @@ class FloatingPointPass:
         return next(filter(None, map(self.pursuit.chase, trials)), None)
 
     def _bits(self, cases: Cases, case: Case, runs: int) -> Proposal | None:
-        if not float_paths(self._glance(case, max(GLANCE, runs // 16)).tables):
+        contrast = self._glance(case, max(GLANCE, runs // 16))
+        width = len(float_paths(contrast.tables))
+        if not width:
             return None
-        return bit_event(self._contrast(case, runs), cases.factors(case) if self.may_join else ())
+        if width < WIDE or self.may_join or runs > BIT_RUNS:
+            contrast = self._contrast(case, runs)
+        return bit_event(contrast, cases.factors(case), self.may_join)
 
     def _values(self, case: Case, runs: int) -> Proposal | None:
         learned = study(self.bench.runner, self.bench.rng(), self.bench.deadline, case, runs)

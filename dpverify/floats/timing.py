@@ -36,7 +36,7 @@ from dpverify.settings import Settings
 from dpverify.witness import Progress, Witness
 
 # Times that differ by less than this share plus so many microseconds are not told apart.
-RELATIVE_RESOLUTION, RESOLUTION = 0.1, 0.2
+RELATIVE_RESOLUTION, RESOLUTION = 0.05, 0.1
 TIME = Number("microseconds")
 FIRST_RUNS, MOST_RUNS = 100, 1 << 17  # a side
 FIRST_CASES = 8

@@ -71,5 +71,5 @@ def slow_on_large_results(x: int, epsilon: float = 1.0):
 
 @dp.mechanism(private=NUMBER, timing=True)
 def within_the_resolution(x: int, epsilon: float = 1.0):
-    CLOCK.spend(2 + 0.15 * (x % 2))
+    CLOCK.spend(2 + 0.1 * (x % 2))
     return dp.discrete_laplace(x, 1 / epsilon)

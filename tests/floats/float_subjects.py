@@ -87,6 +87,16 @@ def joined_on_one_branch(x: float, fast: bool = False, epsilon: float = 1.0):
 
 
 @subject(LEAKY, NUMBER)
+def tenths_that_do_not_add_up(x: int, epsilon: float = 1.0):
+    return x / 10 + dp.discrete_laplace(0, 1 / epsilon) / 10
+
+
+@subject(LEAKY, NUMBER, epsilon=8)
+def at_a_large_epsilon(x: float):
+    return x + np.random.laplace(0, 1 / 8)
+
+
+@subject(LEAKY, NUMBER)
 def sign_of_zero(x: float, epsilon: float = 1.0):
     return dp.laplace(x, 1 / epsilon), 0.0 * x
 

@@ -21,7 +21,7 @@ from tests.floats import float_subjects as subjects
 from tests.floats import odd_relations
 
 AMPLE = 600  # seconds: the number of runs ends each search
-BEYOND_THE_LEAST = {"joined_on_one_branch", "cast_then_compared", "long_sum_in_single"}
+BEYOND_THE_LEAST = {"cast_then_compared", "long_sum_in_single"}
 
 
 @pytest.fixture(autouse=True)

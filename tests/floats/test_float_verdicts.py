@@ -68,7 +68,7 @@ def test_a_small_budget_does_not_cut_the_pass(monkeypatch):
 
 
 def test_a_pass_that_does_not_end_proves_nothing(monkeypatch):
-    def give_up(*_):
+    def give_up(*_, **__):
         raise OutOfTime
 
     monkeypatch.setattr("dpverify.floats.rounding.FloatingPointPass.least", give_up)
