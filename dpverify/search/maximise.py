@@ -18,7 +18,7 @@ from dpverify.search.widen import FACTOR, narrowed, widened
 
 # The share of the budget that is left when each stage ends.
 AFTER_SCOUTING = 0.9
-AFTER_RACE = 0.62
+AFTER_RACE = 0.52
 AFTER_FINAL = 0.4
 FAINT = 0.6  # a loss below this is worth widening
 FINALISTS = 3  # from each race
@@ -30,7 +30,8 @@ def strongest(
     starts: Sequence[Case],
     keep: Callable[[Case], bool] | None,
 ) -> Contender | None:
-    runs = 2 * first_runs(bench, candidates)
+    # The best event may be rare. With few runs a case, the race drops it for a common one.
+    runs = first_runs(bench, candidates) * int(min(max(bench.seconds / 2, 2), 16))
     cases = itertools.chain(candidates.covered(starts), candidates.cases())
     race = Race(bench, candidates, cases, runs, keep=keep)
     race.run(AFTER_SCOUTING * bench.seconds)

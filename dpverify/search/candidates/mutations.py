@@ -65,7 +65,7 @@ def _moved(a: Any, b: Any, space: Space, chance: random.Random) -> tuple[list[An
     place = chance.randrange(len(entries))
     start, way = entries[place]
     shift = space.distance * chance.choice((1, -1)) * chance.choice((0.5, 1, 2, 4, 8, 16))
-    steps = ["shift all", "shift", "turn", "shift alike"]
+    steps = ["shift all", "shift", "turn", "shift alike", "slide"]
     if space.length is None:
         steps += ["drop", "repeat", "stretch", "repeat alike"]
     match chance.choice(steps):
@@ -77,6 +77,9 @@ def _moved(a: Any, b: Any, space: Space, chance: random.Random) -> tuple[list[An
             entries[place] = start + shift, way
         case "turn":
             entries[place] = start, -way or chance.choice((1, -1))
+        case "slide":
+            copies = [entries[place]] * chance.randint(1, len(entries) - place)
+            entries = (entries[:place] + copies + entries[place:])[: len(entries)]
         case "drop":
             del entries[place]
         case "repeat":
