@@ -19,6 +19,7 @@ from dpverify.api.domains import Reals
 from dpverify.api.formulas import resolve
 from dpverify.api.neighbours import AddRemove, Local, Moves, Pairs, Replace, Within
 from dpverify.lang.ir import OutsideSubset
+from dpverify.lang.ir import OutsideSubset
 from dpverify.lang.lower import lower
 from dpverify.mechanisms import lyu, noisy_max, partial_sums, sparse_vector
 from dpverify.sample.lanes import Lanes
@@ -39,13 +40,13 @@ MOST_NUMBERS = 2**23  # in the outcomes of one call
 
 
 def gallery():
-    """Each mechanism of the gallery by name, with an input: lists have ten entries."""
+    """Each entry of the gallery that is in the subset, with an input: lists have ten entries."""
     found = {}
     for module in pkgutil.iter_modules(dpverify.mechanisms.__path__, "dpverify.mechanisms."):
         for name, function in vars(importlib.import_module(module.name)).items():
             if getattr(function, "__module__", None) != module.name:
                 continue
-            if mechanism := mechanism_of(function):
+            if (mechanism := mechanism_of(function)) and is_in_subset(function):
                 public = mechanism.defaults() | dict(*mechanism.examples[:1])
                 choose = random.Random(name)
                 private = {
@@ -54,6 +55,14 @@ def gallery():
                 }
                 found[f"{module.name.split('.')[-1]}.{name}"] = function, private | public
     return found
+
+
+def is_in_subset(function):
+    try:
+        lower(function)
+    except OutsideSubset:
+        return False
+    return True
 
 
 def an_input(relation, public, choose):

@@ -35,7 +35,7 @@ def kind_of(
     if isinstance(annotation, typing.NewType):
         return kind_of(annotation.__supertype__, values, names, inside)
     if origin in (typing.Union, UnionType) and set(arguments) == {int, float}:
-        return Scalar.FLOAT
+        return Scalar.NUMBER
     if not isinstance(origin, type):
         return Other(annotation)
     if origin in _SCALARS:

@@ -9,7 +9,7 @@ from types import FunctionType, ModuleType
 
 from dpverify.lang import changes, containers, texts
 from dpverify.lang.builder import Builder, op
-from dpverify.lang.constants import fields_of
+from dpverify.lang.constants import fields_of, is_generated
 from dpverify.lang.ir import Const, Expr
 from dpverify.lang.library import CLASS_METHODS
 from dpverify.lang.names import Lowering
@@ -102,8 +102,12 @@ def _of_record(lowering: Lowering, record: Value, cls: type, name: str) -> Value
         return b.apply(Known(found.fget), record)
     if isinstance(found, FunctionType):
         return _bound(b, Known(found), record)
-    # `__post_init__` may give an instance an attribute that hides one of its class.
-    if not isinstance(found, staticmethod | classmethod) and hasattr(cls, "__post_init__"):
+    # Its own code may give an instance an attribute that hides one of its class.
+    init = inspect.getattr_static(cls, "__init__")
+    has_code = hasattr(cls, "__post_init__") or (
+        inspect.isfunction(init) and not is_generated(init)
+    )
+    if not isinstance(found, staticmethod | classmethod) and has_code:
         b.refuse(f"`{name}` is not a field of {name_of(cls)}")
     return _member(lowering, cls, name)
 

@@ -13,7 +13,7 @@ from dpverify.lang.ir import Const, Expr, Op, Var
 from dpverify.lang.orderings import sort
 from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.shapes import FIXED, INTEGER, Type
-from dpverify.lang.streams import FALSE, NONE, ONE, ZERO, collect, each, unpacked
+from dpverify.lang.streams import FALSE, NONE, ONE, ZERO, collect, each
 from dpverify.lang.traversal import operands, reads, statements, writes
 from dpverify.lang.values import Function, Stream, Table, Value
 
@@ -193,7 +193,7 @@ def _update(place: Place, other: Value, /) -> Value:
         b.refuse("`update` on an inner dict is not supported; assign each entry")
 
     def put(pair: Value) -> None:
-        key, new = unpacked(b, pair, 2)
+        key, new = containers.entry_of(b, pair)
         place.set_item(key, new)
 
     each(b, containers.pairs_of(b, other), put)

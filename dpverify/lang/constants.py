@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
+from collections import namedtuple
 from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
@@ -12,6 +14,7 @@ from typing import Any
 from dpverify.lang import limits
 
 _ATOMS = (bool, int, float, str, bytes, type(None), range)
+_TUPLE_FIELD = type(vars(namedtuple("Single", "field"))["field"])
 _DOMAINS = (bool, int, float, str)
 # No operation of the IR calls these.
 _HARMLESS = frozenset(
@@ -55,6 +58,8 @@ def _contents(value: Any) -> Iterable[object] | None:
     fields = fields_of(cls)
     if fields is None or not all(hasattr(value, name) for name in fields):
         return None
+    if not set(getattr(value, "__dict__", ())) <= set(fields):
+        return None  # it has state beside its fields, which may hide what its class has
     return [getattr(value, name) for name in fields]
 
 
@@ -67,7 +72,12 @@ def fields_of(cls: type) -> tuple[str, ...] | None:
         names = tuple(field.name for field in dataclasses.fields(cls))
     else:
         return None
-    computed = any(isinstance(getattr(cls, name, None), property) for name in names)
+    members = [inspect.getattr_static(cls, name, None) for name in names]
+    if issubclass(cls, tuple):
+        computed = any(type(member) is not _TUPLE_FIELD for member in members)
+    else:
+        own = [member for member in members if not inspect.ismemberdescriptor(member)]
+        computed = any(map(inspect.isdatadescriptor, own))
     return None if computed or _overloads(cls) else names
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dpverify.lang import texts
 from dpverify.lang.builder import Builder, op
 from dpverify.lang.draft import Copy, Mutate, Same
-from dpverify.lang.ir import Const, Expr, Leave, Raise
+from dpverify.lang.ir import Const, Expr, Leave, Op, Raise
 from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.shapes import MUTABLE, TEXT, Type
 from dpverify.lang.streams import (
@@ -70,6 +70,19 @@ def pairs_of(b: Builder, source: Value) -> Stream:
     return items(b, b.data(source)) if _is_dict(b, source) else stream(b, source)
 
 
+def entry_of(b: Builder, pair: Value) -> list[Expr]:
+    """A key and its value. Python's complaint about any other item would tell its position."""
+    if not (isinstance(pair, Op) and pair.function is P.TUPLE and len(pair.args) == 2):
+        pair = b.pin(b.data(pair))
+        reason = "each entry for a dict must plainly be a tuple of a key and a value"
+        b.require(
+            pair,
+            lambda x: not x.types or (x.within(Type.TUPLE) and len(x.parts or ()) == 2),
+            reason,
+        )
+    return unpacked(b, pair, 2)
+
+
 def make_dict(b: Builder, source: Value | None = None, /, **entries: Value) -> Expr:
     if source is None:
         return op(P.DICT, *(x for k, v in entries.items() for x in (Const(k), b.data(v))))
@@ -82,7 +95,7 @@ def make_dict(b: Builder, source: Value | None = None, /, **entries: Value) -> E
         changed = op(P.SET_ITEM, made, key, value)
         b.emit(Mutate(made.name, changed, b.position, 0, op(P.LIST, value)))
 
-    each(b, pairs, lambda pair: put(*unpacked(b, pair, 2)))
+    each(b, pairs, lambda pair: put(*entry_of(b, pair)))
     for name, value in entries.items():
         put(Const(name), b.data(value))
     return made

@@ -51,7 +51,7 @@ def integer_parameters(program: Program, on_every_path: bool = False) -> frozens
                 pending.append(args[0])
         for expr in subexpressions(*operands(statement)):
             if isinstance(expr, Op):
-                pending += _needed(expr, shapes)
+                pending += _needed(expr, shapes, on_every_path)
 
     needed = set()
     while pending:
@@ -88,7 +88,7 @@ def _keeps(value: Expr | None, name: str) -> bool:
     return isinstance(value, Var) and value.name == name
 
 
-def _needed(op: Op, shapes: Shapes) -> Iterator[Expr]:
+def _needed(op: Op, shapes: Shapes, surely: bool) -> Iterator[Expr]:
     match op.function, op.args:
         case Pure(accepts=accepts), args:
             yield from (
@@ -96,7 +96,7 @@ def _needed(op: Op, shapes: Shapes) -> Iterator[Expr]:
             )
         case P.ITEM | P.SET_ITEM, [values, index, *_]:
             shape = shapes.of(values)
-            if shape.may_be(Type.LIST) or not shape.may_be(Type.DICT):
+            if (shape.may_be(Type.LIST) and not surely) or not shape.may_be(Type.DICT):
                 yield index
         case P.SLICE | P.ROUND, [_, *rest]:
             yield from rest

@@ -59,13 +59,19 @@ def _draft(
     given = definition.args
     if given.vararg or given.kwarg:
         b.refuse(f"`{function.__code__.co_name}` takes `*` or `**` arguments; name each parameter")
-    if [a.arg for a in (*given.posonlyargs, *given.args, *given.kwonlyargs)] != list(parameters):
-        b.refuse("this wrapper's parameters are not those of the function that it wraps")
+    own = inspect.signature(function, follow_wrapped=False).parameters
+    if list(own) != list(parameters) or not all(_same_default(own[n], parameters[n]) for n in own):
+        b.refuse("this wrapper's parameters or defaults are not those of the function it wraps")
     frame.variables.update((name, Var(name)) for name in parameters)
     frame.unreadable.update((name, f"`{name}` is not plain data") for name in not_plain)
     frame.returned = lambda value: b.emit(Return(b.data(value), b.position))
     statements.run(frame, statements.checked_body(frame, definition))
     b.emit(Return(NONE, Position(b.position.file, definition.end_lineno or definition.lineno)))
+
+
+def _same_default(x: inspect.Parameter, y: inspect.Parameter) -> bool:
+    is_atom = type(x.default) in (int, float, str)
+    return x.default is y.default or (is_atom and repr(x.default) == repr(y.default))
 
 
 def _finished(draft: Body, parameters: Mapping[str, Shape], position: Position) -> Body:

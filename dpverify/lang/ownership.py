@@ -38,6 +38,7 @@ from dpverify.lang.traversal import operands, reads
 from dpverify.position import Position
 
 DEEP = 5  # stands for this depth and all below it
+NEVER = DEEP + 1
 _OUTSIDE = "#outside"  # holds what the caller or a module can reach
 
 # (i, name, j): an object i levels down in a value may be the one j levels down in that variable.
@@ -47,7 +48,7 @@ Link: TypeAlias = tuple[int, str, int]
 @dataclass(frozen=True)
 class _Sharing:
     links: frozenset[Link] = frozenset()
-    repeats: int = DEEP  # from this depth on, two places in the value may hold one object
+    repeats: int = NEVER  # from this depth on, two places in the value may hold one object
 
     def __or__(self, other: _Sharing) -> _Sharing:
         return _Sharing(self.links | other.links, min(self.repeats, other.repeats))
@@ -55,12 +56,12 @@ class _Sharing:
     def item(self) -> _Sharing:
         links = {(i - 1, n, j) if i else (0, n, min(j + 1, DEEP)) for i, n, j in self.links}
         links.update(link for link in self.links if link[0] == DEEP)
-        repeats = self.repeats if self.repeats == DEEP else max(self.repeats - 1, 1)
+        repeats = NEVER if self.repeats == NEVER else max(self.repeats - 1, 1)
         return _Sharing(frozenset(links), repeats)
 
     def sunk(self, levels: int) -> _Sharing:
         links = frozenset((min(i + levels, DEEP), name, j) for i, name, j in self.links)
-        return _Sharing(links, min(self.repeats + levels, DEEP))
+        return _Sharing(links, NEVER if self.repeats == NEVER else min(self.repeats + levels, DEEP))
 
     def copied(self) -> _Sharing:
         return _Sharing(self.item().sunk(1).links, self.repeats)
@@ -94,7 +95,7 @@ class _State:
         self.assigned.add(name)
         self.stale.pop(name, None)
         links = frozenset(link for link in sharing.links if link[1] != name)
-        if links or sharing.repeats < DEEP:
+        if links or sharing.repeats < NEVER:
             self.sharing[name] = _Sharing(links, sharing.repeats)
         for i, other, j in links:
             if other != _OUTSIDE:
@@ -192,7 +193,7 @@ class _Checker:
         found = self._sharing(statement.value, state)
         if isinstance(statement, Part):
             whole = state.sharing.get(reads(statement.value)[0], _ALONE)
-            if whole.repeats == DEEP:
+            if whole.repeats == NEVER:
                 apart = (link for link in found.links if link[1] not in statement.siblings)
                 return _Sharing(frozenset(apart), found.repeats)
         return found
@@ -215,7 +216,9 @@ class _Checker:
         for other in reached - change.spared:
             state.stale.setdefault(other, change)
         inside = [i for i, other, j in added.links if other == name for i in (i, j)]
-        return own.beside(added) | _Sharing(repeats=min([DEEP, *inside]))
+        return own.beside(added) | _Sharing(
+            repeats=min([NEVER, *(min(depth, DEEP) for depth in inside)])
+        )
 
     def _sharing(self, expr: Expr, state: _State) -> _Sharing:
         if mutable_depth(self._shapes.of(expr)) < 0:
@@ -244,7 +247,7 @@ class _Checker:
         """Without the levels at which nothing can be changed."""
         depth = mutable_depth(self._shapes.of(expr))
         links = frozenset(link for link in sharing.links if link[0] <= depth)
-        return _Sharing(links, sharing.repeats if sharing.repeats <= depth else DEEP)
+        return _Sharing(links, sharing.repeats if sharing.repeats <= depth else NEVER)
 
 
 def _together(parts: Iterable[_Sharing]) -> _Sharing:

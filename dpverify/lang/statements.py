@@ -1,6 +1,7 @@
 """Lowers statements."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import builtins
@@ -141,6 +142,12 @@ def _define(frame: Frame, node: ast.FunctionDef) -> None:
     hints = [node.returns, *(getattr(a, "annotation", None) for a in ast.walk(node.args))]
     if any(isinstance(part, ast.Call) for hint in hints if hint for part in ast.walk(hint)):
         frame.b.refuse("an annotation of this function calls something")
+    if not frame.function.__code__.co_flags & __future__.annotations.compiler_flag:
+        try:
+            for hint in filter(None, hints):
+                eval(ast.unparse(hint), dict(frame.function.__globals__))
+        except Exception:
+            frame.b.refuse("an annotation of this function may raise")
     frame.write(node.name, closure(frame, node))
 
 

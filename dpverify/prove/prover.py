@@ -13,13 +13,13 @@ from dpverify.api.mechanism import Mechanism
 from dpverify.lang.ir import OutsideSubset, Program
 from dpverify.proofs import NoProof, Proof
 from dpverify.prove.certificate.checker import Rejected, checked_cost
-from dpverify.prove.certificate.claims import Claim, Cost
+from dpverify.prove.certificate.claims import Claim, Cost, claims_of
 from dpverify.prove.certificate.curves import least_epsilon, upper_value
 from dpverify.prove.logic.algebra import TooLarge
 from dpverify.prove.logic.solver import OutOfTime, Solver
 from dpverify.prove.logic.terms import ZERO, workspace
 from dpverify.prove.model.problem import Problem, pose
-from dpverify.prove.search.attempts import Attempt, Search, claims_of
+from dpverify.prove.search.attempts import Attempt, Search
 from dpverify.prove.search.sharing import one_run_theory
 from dpverify.prove.telling.explanation import described
 from dpverify.prove.telling.failures import stopped, too_costly

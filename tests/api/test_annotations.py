@@ -42,7 +42,7 @@ class Point(NamedTuple):
     [
         (bool, BOOL),
         ("'int'", INT),
-        (int | float, FLOAT),
+        (int | float, NUMBER),
         (Annotated[str, "note"], STR),
         (NewType("Age", int), INT),
         (np.int32, INT),

@@ -11,12 +11,13 @@ from dpverify.lang.lower import lower
 from dpverify.mechanisms import noisy_max, randomized_response, sparse_vector
 from dpverify.prove.certificate.accounts import Account, charges
 from dpverify.prove.certificate.checker import Certificate, Rejected, checked_cost
+from dpverify.prove.certificate.claims import claims_of
 from dpverify.prove.coupling import Coupling, Invariant, move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.solver import Solver
 from dpverify.prove.logic.terms import FALSE, ONE, ZERO, number, workspace
 from dpverify.prove.model.problem import pose
-from dpverify.prove.search.attempts import Search, claims_of
+from dpverify.prove.search.attempts import Search
 from dpverify.prove.search.sharing import one_run_theory
 from dpverify.prove.theory import Theory
 from tests.prove import cautions

@@ -7,13 +7,14 @@ from tests.prove import (
     sparse_vectors,
     traps,
     traps_declared,
+    traps_flow,
     traps_values,
     winners,
 )
 from tests.prove.asking import answer, mechanisms_in
 
 RIGHT = mechanisms_in(compositions, sparse_vectors, winners)
-WRONG = mechanisms_in(cautions, traps, traps_declared, traps_values)
+WRONG = mechanisms_in(cautions, traps, traps_declared, traps_flow, traps_values)
 
 
 @pytest.mark.parametrize("name", RIGHT)

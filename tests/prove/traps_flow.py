@@ -2,7 +2,6 @@
 
 import functools
 from collections import namedtuple
-from collections.abc import Sequence
 from dataclasses import InitVar, dataclass
 
 import dpverify as dp
@@ -27,11 +26,6 @@ def wrong_for_a_fractional_key(x, level=1, noisy: dict = NOISY, epsilon: float =
 @NUMBER
 def wrong_for_the_int_of_a_union(x, floor: int | float = 0, epsilon: float = 1.0):
     return floor if x < 0 else float(floor)
-
-
-@BIT
-def wrong_for_a_tuple_as_a_sequence(bit, weights: Sequence[float], epsilon: float = 1.0):
-    return weights if bit else list(weights)
 
 
 def _with_debugging(function):

@@ -100,8 +100,9 @@ def well_formed(coupling: Coupling) -> Iterator[Duty]:
         yield _rule(named.count(symbol) == 1 and not isinstance(symbol, Observation), symbol.place)
         is_additive = isinstance(symbol, Draw) and symbol.distribution in ADDITIVE
         yield _rule(is_additive == (symbol in coupling.shifts), symbol.place)
-        if isinstance(symbol, Choice) and symbol.partner:
-            yield _rule(symbol.partner in coupling.shared, symbol.place)
+        if isinstance(symbol, Choice):
+            is_whole = not symbol.partner or symbol.partner in coupling.shared
+            yield _rule(is_whole and not symbol.rests_on, symbol.place)
     for draw, shift in coupling.shifts.items():
         ahead = unsettled(shift, draw.place)
         yield _rule(all(isinstance(x.data, Observation) for x in ahead), draw.place)

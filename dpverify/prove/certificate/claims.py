@@ -54,6 +54,11 @@ class Claim:
         )
 
 
+def claims_of(epsilon: Term | None, delta: Term, rho: Term | None) -> list[Claim]:
+    found = [] if epsilon is None else [Claim(epsilon, delta)]
+    return found if rho is None else [*found, Claim(rho, ZERO, is_rho=True)]
+
+
 def _sufficient(cost: Cost, left: Term, delta: Term) -> Iterator[Term]:
     """Conditions, each enough for the concentrated part to fit in `left` at this delta."""
     if cost.rho is ZERO:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from fractions import Fraction
 from typing import Any
 
+from dpverify.lang.constants import fields_of
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import ONE, TRUE, Op, Term, number
 from dpverify.prove.model.run import Run
@@ -51,7 +51,7 @@ def symbolic(run: Run, value: Any, depth: int = 0) -> Value:
     def each(values: Any) -> tuple[Value, ...]:
         return tuple(symbolic(run, item, depth + 1) for item in values)
 
-    cls = type(value)
+    cls: Any = type(value)
     if cls is bool:
         return boolean(a.truth(value))
     if cls is int:
@@ -77,13 +77,6 @@ def symbolic(run: Run, value: Any, depth: int = 0) -> Value:
     if (fields := fields_of(cls)) is not None:
         return just(Node(Record(cls, fields), (), each(getattr(value, name) for name in fields)))
     return opaque(value)
-
-
-def fields_of(cls: Any) -> tuple[str, ...] | None:
-    """The fields of a frozen dataclass or a named tuple."""
-    if dataclasses.is_dataclass(cls) and cls.__dataclass_params__.frozen:  # type: ignore[union-attr]
-        return tuple(field.name for field in dataclasses.fields(cls))
-    return getattr(cls, "_fields", None) if issubclass(cls, tuple) else None
 
 
 def progression(length: Term, start: Term, step: Term) -> Sequence:

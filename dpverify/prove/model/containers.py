@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from enum import Enum
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute, substitution
@@ -67,8 +68,9 @@ def dict_values(run: Run, x: Variant) -> Value:
 
 
 def _position(run: Run, values: Sequence, index: Term) -> Term:
+    fits = integers.is_machine_sized(index)  # else the message is another
     index = a.add(index, a.ite(run.settle(a.lt(index, ZERO)), values.length, ZERO))
-    run.fail(a.not_(a.within(index, values.length)), IndexError)
+    run.fail(a.not_(a.within(index, values.length)), IndexError, boolean(fits))
     return index
 
 
@@ -106,7 +108,9 @@ def _is_hashable(key: Variant) -> bool:
     if isinstance(key, Sequence):
         parts = (key.element,) if key.items is None else key.items
         return key.key is not list and all(_is_hashable(v) for part in parts for _, v in part)
-    return key.key is NUMBER or isinstance(key.key, Text | Constant)
+    if isinstance(key.key, Constant):
+        return key.key.value is None or isinstance(key.key.value, float | Enum)
+    return key.key is NUMBER or isinstance(key.key, Text)
 
 
 def item(run: Run, x: Variant, key: Variant) -> Value:

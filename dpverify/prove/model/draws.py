@@ -84,6 +84,8 @@ def _add_noise(run: Run, call: ir.Draw, x: Variant, scale: Term) -> Value:
         loop = Loop(run.place(), variable("i"), x.length, x.length)
         with run.inside(loop):
             element = noisy(x.at(loop.index))
+            raising, run.path = a.or_(*(guard for guard, _ in run.conditions(0, 0))), ()
+            run.exclude(raising, "the noise call may refuse an item of this list")
         run.trace.loops.append(loop)
         return just(tabulate(x.key, x.length, lambda k: transform(element, loop.at(k))))
     discrete = call.distribution in INTEGER_NOISE

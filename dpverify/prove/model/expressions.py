@@ -8,14 +8,16 @@ from typing import assert_never
 
 from dpverify.api.domains import Reals
 from dpverify.lang import ir
+from dpverify.lang.constants import fields_of
 from dpverify.lang.primitives import Primitive as P
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import FALSE, TRUE
 from dpverify.prove.model import containers, numbers, searching, texts
 from dpverify.prove.model.comparisons import equal, identical, is_true, less
-from dpverify.prove.model.constants import fields_of, symbolic
+from dpverify.prove.model.constants import symbolic
 from dpverify.prove.model.run import Environment, Run
 from dpverify.prove.model.values import (
+    NUMBER,
     Node,
     Record,
     Sequence,
@@ -76,7 +78,8 @@ def _extreme(run: Run, x: Variant, largest: bool) -> Value:
 
 def _argsort(run: Run, keys: Variant, reverse: Variant) -> Value:
     largest = is_true(run, just(reverse))
-    if not isinstance(keys, Sequence) or largest not in (TRUE, FALSE):
+    is_flag = isinstance(reverse, Node) and reverse.key is NUMBER and reverse.is_float is FALSE
+    if not (isinstance(keys, Sequence) and is_flag and largest in (TRUE, FALSE)):
         return run.unsupported("such a sort")
     return just(searching.ranking(run, keys, largest is TRUE))
 

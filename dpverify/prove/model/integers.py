@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Sort, Term, number
 from dpverify.prove.model.ancestry import is_parametric
@@ -24,6 +26,10 @@ def whole(run: Run, variant: Variant, *beside: Value) -> Term:
     else:
         run.exclude(variant.is_float, reason)
     return a.floor(variant.term)
+
+
+def is_machine_sized(index: Term) -> Term:
+    return a.within(a.plus(index, sys.maxsize + 1), number(2 * (sys.maxsize + 1)))
 
 
 def _sort(*terms: Term) -> Sort:

@@ -7,6 +7,7 @@ from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import cases
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Op, Sort, Term, number
 from dpverify.prove.model.constants import symbolic, text_of
+from dpverify.prove.model.integers import is_machine_sized
 from dpverify.prove.model.run import Run
 from dpverify.prove.model.values import (
     NUMBER,
@@ -54,7 +55,8 @@ def item(run: Run, x: Node, index: Term) -> Value:
     if kind == "hasher":
         return run.unsupported("indexing a hash")
     size = a.maximum(_length(run, x), ONE) if kind in _HASHED else _length(run, x)
-    run.fail(a.not_(a.and_(a.le(a.neg(size), index), a.lt(index, size))), IndexError)
+    fits = boolean(is_machine_sized(index))
+    run.fail(a.not_(a.and_(a.le(a.neg(size), index), a.lt(index, size))), IndexError, fits)
     if plain_kind(kind) == "str":
         return _unknown(run, "character", kind, x.term, index)
     args = x.term, index
@@ -109,7 +111,10 @@ def _on_constants(run: Run, pure: Pure, x: Variant) -> Value:
     for guard, code in cases(x.term):
         if (text := text_of(run, Node(x.key, (code,)))) is None:
             return ()
-        options.append((guard, symbolic(run, pure.function(text))))
+        try:
+            options.append((guard, symbolic(run, pure.function(text))))
+        except ValueError:
+            return ()  # a string that the front end has sent down another path
     return select(options)
 
 

@@ -22,7 +22,7 @@ from dpverify.prove.certificate.checker import (
 from dpverify.prove.certificate.claims import Claim, Cost, at_most
 from dpverify.prove.coupling import Coupling, View
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.terms import FALSE, ZERO, Term
+from dpverify.prove.logic.terms import FALSE, ZERO
 from dpverify.prove.model.ancestry import has_length
 from dpverify.prove.search.bars import bar_proposals
 from dpverify.prove.search.costs import GROUPINGS, Bounded, Costs
@@ -178,8 +178,3 @@ class Search:
             yield {charge: 2 if charge.is_gaussian else 1 for charge in due}
         if has_delta and may_square and not coupling.views and gaussians != due:
             yield dict.fromkeys(due, 2)
-
-
-def claims_of(epsilon: Term | None, delta: Term, rho: Term | None) -> list[Claim]:
-    found = [] if epsilon is None else [Claim(epsilon, delta)]
-    return found if rho is None else [*found, Claim(rho, ZERO, is_rho=True)]
