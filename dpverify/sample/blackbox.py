@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,9 +18,10 @@ from dpverify.api import entropy
 from dpverify.api.mechanism import Mechanism
 from dpverify.errors import MechanismError
 from dpverify.outcomes import Block
+from dpverify.position import Position
 from dpverify.sample.arguments import caller
 from dpverify.sample.collect import Collector, array_block
-from dpverify.sample.limits import NoOutcome, OutOfTime
+from dpverify.sample.limits import NoOutcome, OutOfTime, innermost
 
 BATCH = 1 << 14  # runs a call: the arrays of a few dozen columns stay in the cache
 _NOT_OUTCOMES = (MemoryError, RecursionError, TimeoutError, MechanismError)
@@ -68,16 +70,22 @@ class BlackBox:
                     return self._batches(sides, count, rng, deadline)
                 calls = [caller(self._mechanism.function, arguments) for arguments in sides]
                 return self._one_by_one(calls, count, rng, deadline)
-        except MemoryError:
-            raise NoOutcome("ran out of memory") from None
-        except RecursionError:
-            raise NoOutcome("ran out of stack") from None
+        except (MemoryError, RecursionError) as error:
+            lack = "memory" if isinstance(error, MemoryError) else "stack"
+            failure = NoOutcome(f"ran out of {lack}")
+            failure.position = self.line_of(error)
+            raise failure from None
         except TimeoutError:
             raise OutOfTime from None
-        except SystemExit:
-            raise MechanismError("it calls sys.exit", self._mechanism.position) from None
+        except SystemExit as error:
+            position = self.line_of(error) or self._mechanism.position
+            raise MechanismError("it calls sys.exit", position) from None
         except MechanismError as error:
             raise MechanismError(str(error), error.position or self._mechanism.position) from None
+
+    def line_of(self, error: BaseException) -> Position | None:
+        """Where in the mechanism's own file the error was raised."""
+        return innermost(traceback.walk_tb(error.__traceback__), self._mechanism.position.file)
 
     def _one_by_one(
         self, calls: Sequence[Callable[[], Any]], count: int, rng: Generator, deadline: float

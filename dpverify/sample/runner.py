@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -18,7 +17,7 @@ from dpverify.outcomes import Block, Sampler
 from dpverify.position import Position
 from dpverify.sample.arguments import arguments_for
 from dpverify.sample.blackbox import BlackBox
-from dpverify.sample.limits import NoOutcome, OutOfTime, innermost, time_limit
+from dpverify.sample.limits import NoOutcome, OutOfTime, time_limit
 
 CHUNK_NUMBERS = 1 << 20  # a side, held at once
 FIRST_CHUNK = 1 << 12  # runs a side, while the width of an outcome is unknown
@@ -71,8 +70,7 @@ class Runner:
     def raised_at(self) -> Position | None:
         """Where in its own file the function first raised."""
         error = self._black_box.first_error
-        frames = traceback.walk_tb(error.__traceback__) if error else ()
-        return innermost(frames, self.mechanism.position.file)
+        return self._black_box.line_of(error) if error else None
 
     def leave_lanes(self) -> None:
         self._lanes = None
