@@ -26,6 +26,7 @@ PROVER_SHARE = 0.25  # of the budget
 PROVER_GRACE = 0.25  # seconds
 COMPUTED_SHARE = 0.75  # of what the prover leaves
 LEAST_SAMPLING = 0.5  # seconds
+PASS_ALPHA = 0.1  # of alpha, for floating point and timing
 TIGHT = 0.99  # a lower bound this share of the upper one is not worth more time
 
 
@@ -100,6 +101,13 @@ def measure(mechanism: Mechanism, settings: Settings, reporter: Reporter) -> Aud
         seconds = (deadline - time.monotonic()) * COMPUTED_SHARE
         candidates = Candidates(mechanism, program, parameters)
         unsure, found = _computed(candidates, program, replace(settings, seconds=seconds), found)
+
+    if mechanism.floating_point or mechanism.timing:
+        reporter.stage("testing floating point", found)
+        seconds = max(deadline - time.monotonic(), LEAST_SAMPLING)
+        share = replace(settings, seconds=seconds, alpha=PASS_ALPHA * settings.alpha)
+        settings = replace(settings, alpha=settings.alpha - share.alpha)
+        found = _on_the_machine(mechanism, program, share, reporter, found)
 
     left = deadline - time.monotonic()
     ceiling = float("inf") if found.epsilon_upper is None else TIGHT * found.epsilon_upper
@@ -178,6 +186,22 @@ def _computed(
         return True, _noted(found, f"the computed search failed: {failure_from(error).message}")
     found = replace(found, growth=result.growth, profile=result.profile)
     return result.partial, _raised_by(result.witness, found)
+
+
+def _on_the_machine(
+    mechanism: Mechanism,
+    program: Program | None,
+    settings: Settings,
+    reporter: Reporter,
+    found: Audit,
+) -> Audit:
+    """What floating point or running time adds. That takes little time unless one of them leaks."""
+    from dpverify.floats import run
+
+    claimed, upper = found.claim.epsilon if found.claim else None, found.epsilon_upper
+    is_proved = claimed is not None and upper is not None and upper <= claimed * (1 + 1e-9)
+    result = run.audit(mechanism, program, settings, reporter.progress, is_proved)
+    return _raised_by(result.highest, replace(found, notes=(*found.notes, *result.notes)))
 
 
 def _sampled(

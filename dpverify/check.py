@@ -34,6 +34,7 @@ PROVER_SHARE = 0.5  # of the budget
 PROVER_GRACE = 0.25  # seconds
 LEAST_SEARCH = 0.1  # seconds
 SECOND_OPINION = 0.5  # seconds of search, once a pass has found a leak
+GROWTH_SECONDS = 2.0
 PASS_ALPHA = 0.2  # of alpha, for floating point and again for timing
 FLOATS_SHARE = 0.12  # of the budget, beyond the least number of runs
 LEAD_SHARE = 0.75  # of what is left, to certify a leak in a slow function
@@ -84,6 +85,14 @@ def examine(
 
     if not found.violations and settings.only != "prove":
         found = _Hunt(mechanism, program, settings, reporter, deadline).run(leads, found)
+
+    if settings.growth and program and found.violations:
+        from dpverify.evidence.illustration import growth_of
+
+        reporter.stage("illustrating", found)
+        seconds = min(GROWTH_SECONDS, deadline - time.monotonic())
+        growth = growth_of(mechanism, program, found.violations[0], seconds, settings.seed)
+        found = replace(found, growth=growth)
 
     return replace(found, verdict=_verdict(mechanism, settings, found))
 
@@ -188,6 +197,7 @@ def _proved(
             raise MechanismError(answer.message, answer.position)
         case Failure():
             return (), _engine_failed(found, "the prover", answer)
+    return (), _engine_failed(found, "the prover", Failure("it gave no answer"))
 
 
 def _prove(

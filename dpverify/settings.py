@@ -18,6 +18,7 @@ class Settings:
     pinned: Mapping[str, Any] = field(default_factory=dict)  # public parameters, from --set
     memory: float = 2.0  # gigabytes that the check of one mechanism may allocate
     only: Literal["prove", "search"] | None = None
+    growth: bool = False  # whether to work out how a violation's loss grows with the length
 
     def validated(self) -> Settings:
         """Raises ValueError, with a message that starts with the name of the setting."""

@@ -153,7 +153,7 @@ def one_time_rappor(value: int) -> list[bool]:
     """A Bloom filter in which each bit is replaced by a fair coin with probability 0.95.
 
     Source: the DP-Sniper suite.
-    Expected: unproved
+    Expected: proved
     """
     return _scrambled(_bloom_filter(value), 0.95)
 

@@ -19,7 +19,6 @@ from dpverify.api.domains import Reals
 from dpverify.api.formulas import resolve
 from dpverify.api.neighbours import AddRemove, Local, Moves, Pairs, Replace, Within
 from dpverify.lang.ir import OutsideSubset
-from dpverify.lang.ir import OutsideSubset
 from dpverify.lang.lower import lower
 from dpverify.mechanisms import lyu, noisy_max, partial_sums, sparse_vector
 from dpverify.sample.lanes import Lanes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,6 +59,7 @@ def check_command(
 
     allow_unproved |= config().allow_unproved
     witnesses = witnesses or config().witnesses
+    settings = replace(settings, growth=format == "html")
     cache = None if no_cache or config().no_cache else Cache.open(settings)
     parsed = [Target.parse(target) for target in targets or config().targets or (".",)]
     entries = discover(parsed, settings, config().exclude, fingerprint if cache else None)

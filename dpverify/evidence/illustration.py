@@ -15,9 +15,12 @@ from dpverify.evidence.reproduction import reproduction
 from dpverify.floats.explain import about_floats, about_time
 from dpverify.lang.ir import Program
 from dpverify.outcomes import Block, Slot
-from dpverify.results import Bar, Portrait, Violation
+from dpverify.results import Bar, Growth, Portrait, Violation
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case, Runner
+from dpverify.search.candidates.cases import Candidates
+from dpverify.search.computed.audit import computed_audit
+from dpverify.search.computed.witness import Disagreement
 from dpverify.search.events import AllOf, Between, Event, Number, Term, number_in
 from dpverify.search.layout import layout_of, pattern
 from dpverify.search.table import Table
@@ -129,3 +132,19 @@ def _shares(
                 shares[label][side] += share
                 shares[label][side + 2] += share * inside
     return shares
+
+
+def growth_of(
+    mechanism: Mechanism, program: Program, violation: Violation, seconds: float, seed: int
+) -> Growth | None:
+    """The computed loss at each length of the input, at the witness's parameters."""
+    claimed = violation.claim.epsilon
+    if violation.method != "computed" or claimed is None or seconds <= 0:
+        return None
+    # A violation holds stand-ins for records, and those parameters stay at their defaults.
+    pinned = {k: v for k, v in violation.parameters.items() if type(v) in (bool, int, float, str)}
+    with suppress(Disagreement):
+        found = computed_audit(Candidates(mechanism, program, pinned), program, seconds, seed, None)
+        if len(found.growth) > 1:
+            return Growth(claimed, found.growth)
+    return None

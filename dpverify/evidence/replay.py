@@ -26,7 +26,7 @@ from dpverify.running.pinning import pinned_for
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case, Runner
 from dpverify.search.certify import Certifier, losses, refutes
-from dpverify.search.computed_witness import (
+from dpverify.search.computed.witness import (
     Disagreement,
     computed_witness,
     ensure_agreement,

@@ -51,7 +51,7 @@ def lower_bound(number: float, above: float | None = None) -> str:
         rounded = float(exact.quantize(unit, ROUND_FLOOR))
         if above is None or not rounded <= above < number:
             break
-    return f"{rounded:.16g}"
+    return repr(rounded).removesuffix(".0")
 
 
 def claim_words(claim: Claim) -> str:

@@ -16,7 +16,17 @@ from typing import Any
 from dpverify.api.mechanism import Claim
 from dpverify.position import Position
 from dpverify.proofs import LedgerEntry, NoProof, Proof, Repair
-from dpverify.results import Bar, Opaque, Portrait, Record, Remark, Result, Searched, Violation
+from dpverify.results import (
+    Bar,
+    Growth,
+    Opaque,
+    Portrait,
+    Record,
+    Remark,
+    Result,
+    Searched,
+    Violation,
+)
 from dpverify.running.blame import LIBRARIES, PACKAGE, is_users_file
 from dpverify.running.exact_json import decode, encode
 from dpverify.running.files import write_atomically
@@ -24,7 +34,7 @@ from dpverify.settings import Settings
 
 MAX_ENTRIES = 5000
 _CLASSES = (
-    *(Result, Remark, Searched, Violation, Portrait, Bar, Record, Opaque),
+    *(Result, Remark, Searched, Violation, Portrait, Bar, Growth, Record, Opaque),
     *(Proof, NoProof, LedgerEntry, Repair, Position, Claim),
 )
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")

@@ -7,8 +7,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from types import FrameType
 
 from dpverify.position import Position
@@ -29,49 +28,53 @@ class _Alarm(BaseException):
     """Not an Exception, so that it passes a mechanism's own handlers."""
 
 
-@contextmanager
-def time_limit(deadline: float, file: str = "") -> Iterator[None]:
+class time_limit:
     """Raises OutOfTime at `deadline`, on the monotonic clock, even from inside an endless loop.
 
     That needs the process's one timer. Without it, runs stop only between calls. The error
     names the line of `file` that was running.
     """
-    seconds = deadline - time.monotonic()
-    if seconds <= 0:
-        raise OutOfTime
-    if (
-        seconds > 1e6
-        or not hasattr(signal, "setitimer")
-        or threading.current_thread() is not threading.main_thread()
-        or signal.getitimer(signal.ITIMER_REAL)[0]
-    ):
-        yield
-        return
-    failure = None
 
-    def ring(_: int, frame: FrameType | None) -> None:
-        nonlocal failure
-        failure = OutOfTime()
-        failure.position = innermost(reversed([*traceback.walk_stack(frame)]), file)
-        raise _Alarm
+    def __init__(self, deadline: float, file: str = "") -> None:
+        self._deadline = deadline
+        self._file = file
+        self._failure: OutOfTime | None = None
 
-    # An alarm that rings in a finalizer is lost, and rings again. Python would print it.
-    hook = sys.unraisablehook
-    sys.unraisablehook = lambda lost: None if lost.exc_type is _Alarm else hook(lost)
-    before = signal.signal(signal.SIGALRM, ring)
-    try:
-        try:
+    def __enter__(self) -> None:
+        seconds = self._deadline - time.monotonic()
+        if seconds <= 0:
+            raise OutOfTime
+        self._has_timer = (
+            seconds <= 1e6
+            and threading.current_thread() is threading.main_thread()
+            and not signal.getitimer(signal.ITIMER_REAL)[0]
+        )
+        if self._has_timer:
+            # An alarm that rings in a finalizer is lost, and rings again. Python would print it.
+            hook = self._hook = sys.unraisablehook
+            sys.unraisablehook = lambda lost: None if lost.exc_type is _Alarm else hook(lost)
+            self._handler = signal.signal(signal.SIGALRM, self._ring)
             signal.setitimer(signal.ITIMER_REAL, seconds, 0.25)
-            yield
-        finally:
+
+    def _ring(self, _: int, frame: FrameType | None) -> None:
+        stack = [*traceback.walk_stack(frame)]
+        # From inside `__enter__` or `__exit__`, the alarm would skip the rest of the cleaning up.
+        if not any(each.f_code in _EDGES for each, _ in stack):
+            self._failure = OutOfTime()
+            self._failure.position = innermost(reversed(stack), self._file)
+            raise _Alarm
+
+    def __exit__(self, *_: object) -> None:
+        if self._has_timer:
             signal.setitimer(signal.ITIMER_REAL, 0)
-    except _Alarm:
-        pass
-    finally:
-        signal.signal(signal.SIGALRM, before or signal.SIG_DFL)
-        sys.unraisablehook = hook
-    if failure:  # even if a bare `except:` swallowed the alarm, since it then changed an outcome
-        raise failure
+            signal.signal(signal.SIGALRM, self._handler or signal.SIG_DFL)
+            sys.unraisablehook = self._hook
+        # Even if a bare `except:` swallowed the alarm, since it then changed an outcome.
+        if self._failure:
+            raise self._failure from None
+
+
+_EDGES = (time_limit.__enter__.__code__, time_limit.__exit__.__code__)
 
 
 def innermost(frames: Iterable[tuple[FrameType, int]], file: str) -> Position | None:

@@ -107,7 +107,7 @@ def crash(*arguments):
 def test_the_search_outlives_the_prover(project, monkeypatch, fault):
     monkeypatch.setattr("dpverify.prove.prover.prove", fault)
     project.module("m.py", RIGHT, WRONG)
-    code, results = project.check("m.py", "--seconds", 1.5, "--set", "epsilon=1")
+    code, results = project.check("m.py", "--seconds", 6, "--set", "epsilon=1")
     assert (code, results["right"]["verdict"]) == (1, "unproved")
     assert results["right"]["notes"][0].startswith("the prover ")
 

@@ -35,3 +35,10 @@ def test_a_browser_shows_every_part_and_runs_none_of_the_source(project, tmp_pat
     injected, overflow, *sizes = map(int, re.search(rb"<title>(.*?)<", shown.stdout)[1].split())
     assert (injected, overflow) == (0, 0)
     assert min(sizes) > 20
+
+
+def test_the_page_shows_how_the_loss_grows_with_the_length(project):
+    vector = laplace().replace("within", "linf").replace("x: float", "x: list[float]")
+    project.module("m.py", vector)
+    page = project.run("check", "m.py", "--format", "html", "--seconds", 60).stdout
+    assert '<figure class="growth">' in page
