@@ -98,7 +98,7 @@ def test_a_claim_of_rho_gets_a_bound_on_rho():
 
 
 def test_a_black_box_is_sampled_and_has_no_upper_bound():
-    @dp.mechanism(private={"x": dp.within(1)}, epsilon=1.0, batch="n")
+    @dp.mechanism(private={"x": dp.within(1)}, epsilon=1.0, batch="n", floating_point=False)
     def laplace(x: float, n=1):
         return np.random.laplace(x, 1.0, n)
 
