@@ -10,6 +10,7 @@ from operator import itemgetter
 
 from dpverify.prove.certificate.accounts import Account, Charge, Sizes
 from dpverify.prove.certificate.checker import covered
+from dpverify.prove.certificate.splitting import LONG
 from dpverify.prove.coupling import Invariant, View, log_ratio, move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
@@ -87,6 +88,11 @@ class Costs:
 
     def bounded(self, charges: tuple[Charge, ...], power: int) -> Bounded | None:
         """The best bound has no length in it, nor a parameter that the claim and scales lack."""
+        hashed = [
+            c for c in charges if c.distribution is None and len(c.amount.applications) > LONG
+        ]
+        if len({charge.source for charge in hashed}) > 1:
+            return None  # two such conditions are slow to compare, and seldom exclude each other
         if (charges, power) not in self._found:
             liked, found = self._liked(charges[0]), []
             for sizes, unit, scale in self._units(charges, power):
