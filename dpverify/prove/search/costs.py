@@ -29,10 +29,15 @@ from dpverify.prove.search.potentials import (
 from dpverify.prove.search.supremum import largest, supremum
 from dpverify.prove.theory import Theory
 
+
+def _line(charge: Charge) -> Hashable:
+    return charge.place.position, charge.scale, charge.place.loops[:1]
+
+
 # Line by line is what a reader wants. Branches that exclude each other need a joint account.
 GROUPINGS: tuple[Callable[[Charge], Hashable], ...] = (
-    lambda charge: (charge.place.position, charge.scale, charge.place.loops[:1], charge.case),
-    lambda charge: (charge.place.position, charge.scale, charge.place.loops[:1]),
+    lambda charge: charge if isinstance(charge.source, View) else _line(charge),
+    _line,
     lambda charge: charge.place.loops[:1],
     lambda charge: None,
 )
