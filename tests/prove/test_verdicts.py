@@ -4,6 +4,7 @@ from dpverify.proofs import NoProof, Proof
 from tests.prove import (
     cautions,
     compositions,
+    near_misses,
     sparse_vectors,
     traps,
     traps_declared,
@@ -14,7 +15,7 @@ from tests.prove import (
 from tests.prove.asking import answer, mechanisms_in
 
 RIGHT = mechanisms_in(compositions, sparse_vectors, winners)
-WRONG = mechanisms_in(cautions, traps, traps_declared, traps_flow, traps_values)
+WRONG = mechanisms_in(cautions, near_misses, traps, traps_declared, traps_flow, traps_values)
 
 
 @pytest.mark.parametrize("name", RIGHT)

@@ -18,11 +18,13 @@ from dpverify.prove.model.values import Node, Value, just, numeric
 def call(run: Run, program: ir.Program, arguments: Environment) -> Value:
     """What the program returns or raises."""
     run.path, run.exits = (), []
-    run_block(run, program.body, arguments)
-    endings = run.conditions(0, 0)
+    try:
+        run_block(run, program.body, arguments)
+        endings = run.conditions(0, 0)
+    finally:
+        run.path, run.exits = (), []  # what follows a call that gave up must not assume its path
     run.trace.endings = [(guard, exit.position) for guard, exit in endings]
     outcome = join([(guard, exit.variables) for guard, exit in endings])
-    run.path, run.exits = (), []
     return outcome[RESULT] if outcome else ()
 
 
