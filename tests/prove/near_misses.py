@@ -39,7 +39,7 @@ def wrong_last_bar_is_used(qs: list[float], c: int = 1, epsilon: float = 1.0):
 
 @dp.mechanism(private={"words": dp.add_remove(str)})
 def wrong_keys_that_may_repeat(words: list[str], keys: list[str], epsilon: float = 1.0):
-    counts = {key: 0 for key in keys}
+    counts = dict.fromkeys(keys, 0)
     for word in words:
         if word in counts:
             counts[word] += 1
