@@ -15,7 +15,7 @@ from dpverify.compute.operations import call
 from dpverify.compute.state import Branch, Run
 from dpverify.compute.symbols import NUMBERS, Noisy, is_finite, mapped, read, rounded, settled
 
-_CALLS = {distribution: function for function, distribution in DRAWS.items()}
+CALLS = {distribution: function for function, distribution in DRAWS.items()}
 _MOST_FORKED = 8  # values of `randrange`; more stay a variable
 
 
@@ -84,7 +84,7 @@ def _pick(chances: list[Chance], run: Run) -> int:
 
 def _refuse(distribution: Distribution, args: Sequence[Any]) -> NoReturn:
     """Raises what the real call raises on these arguments."""
-    call(_CALLS[distribution], rounded(list(args)))
+    call(CALLS[distribution], rounded(list(args)))
     raise CannotCompute(f"dp.{distribution.value} has unusual arguments")
 
 

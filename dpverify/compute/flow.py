@@ -33,6 +33,7 @@ Facts: TypeAlias = frozenset[Destination] | None  # None: the run cannot return 
 class Flow:
     def __init__(self, program: ir.Program) -> None:
         self.live: dict[ir.Loop, frozenset[str]] = {}  # between two rounds
+        self.before: dict[ir.Stmt, frozenset[str]] = {}  # live as the statement starts
         # Lists that the loop reads once, entry by entry, and that nothing reads after it.
         self.consumed: dict[ir.Loop, frozenset[str]] = {}
         self.destination: dict[ir.Assign, Destination] = {}  # of the result of an APPEND
@@ -67,7 +68,7 @@ class Flow:
                     live = frozenset()
                 case _:
                     assert_never(statement)
-            live = live.union(reads(*operands(statement)))
+            live = self.before[statement] = live.union(reads(*operands(statement)))
         return live
 
     def _facts_before(self, body: ir.Body, facts: Facts, exits: dict[int, Facts]) -> Facts:

@@ -68,12 +68,12 @@ def _apply_settled(state: State, names: list[str]) -> None:
 def _shape(value: Any, seen: set[int], entries: list[Hashable]) -> Hashable:
     """The key of a variable's value, but for a list's plain entries, which go to `entries`."""
     if type(value) is not list:
-        return _key(value, seen)
-    entries += [_key(item, seen) for item in value if type(item) in _SCALARS]
-    return list, *[None if type(item) in _SCALARS else _key(item, seen) for item in value]
+        return key_of(value, seen)
+    entries += [key_of(item, seen) for item in value if type(item) in _SCALARS]
+    return list, *[None if type(item) in _SCALARS else key_of(item, seen) for item in value]
 
 
-def _key(value: Any, seen: set[int]) -> Hashable:
+def key_of(value: Any, seen: set[int]) -> Hashable:
     """Equal only for values that behave alike. Adds the noise variables met to `seen`."""
     kind: object = type(value)
     if kind is float:
@@ -83,8 +83,10 @@ def _key(value: Any, seen: set[int]) -> Hashable:
     if kind is Noisy:
         seen.update([name for name, _ in value.terms])
         return kind, value.terms, value.constant, value.whole
+    if (kind is list or kind is tuple) and {*map(type, value)} <= {int}:
+        return kind, *value
     if kind is list or kind is tuple or kind is dict:
-        return kind, *[_key(item, seen) for item in (value.items() if kind is dict else value)]
+        return kind, *[key_of(item, seen) for item in (value.items() if kind is dict else value)]
     return (kind, value.start, value.stop, value.step) if kind is range else (kind, id(value))
 
 
@@ -124,7 +126,7 @@ def _fold(rows: list[list[State]], names: list[str], run: Run) -> State:
             columns = zip(*(row[0].values[name] for row in rows), strict=True)
             merged.values[name] = [
                 Mixture(chances, column)
-                if type(column[0]) in _SCALARS and len({_key(v, set()) for v in column}) > 1
+                if type(column[0]) in _SCALARS and len({key_of(v, set()) for v in column}) > 1
                 else column[0]
                 for column in columns
             ]

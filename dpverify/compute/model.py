@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -76,17 +76,24 @@ class Model:
         """
         run = Run(True, effort)
         found: dict[Outcome, list[Chance]] = defaultdict(list)
+        for plain, chance in self.ends(arguments, run, tolerance):
+            outcome = (plain, ()) if type(plain) is Raised else split(plain)
+            if any(number != number for number in outcome[1]):
+                raise CannotCompute("an outcome holds NaN")
+            found[outcome].append(chance)
+        lost = [Chance(-math.inf, run.lost.high)] if run.lost != NEVER else []
+        chances = {outcome: total(parts + lost) for outcome, parts in found.items()}
+        return {outcome: chance for outcome, chance in chances.items() if chance != NEVER}
+
+    def ends(
+        self, arguments: Mapping[str, Any], run: Run, tolerance: float
+    ) -> Iterator[tuple[Any, Chance]]:
+        """The plain value or the `Raised` in which each path ends, and the path's chance."""
         for state, value in self.interpreter.outcomes(arguments, run):
             ends: list[tuple[State, Any]] = []
             run.each([state], lambda s, v=value, e=ends: e.append((s, settled(v, run))))  # type: ignore[misc]
             for end, plain in ends:
-                outcome = (plain, ()) if type(plain) is Raised else split(rounded(plain))
-                if any(number != number for number in outcome[1]):
-                    raise CannotCompute("an outcome holds NaN")
-                found[outcome].append(_path_chance(end, run, tolerance))
-        lost = [Chance(-math.inf, run.lost.high)] if run.lost != NEVER else []
-        chances = {outcome: total(parts + lost) for outcome, parts in found.items()}
-        return {outcome: chance for outcome, chance in chances.items() if chance != NEVER}
+                yield rounded(plain), _path_chance(end, run, tolerance)
 
 
 def disjoint(boxes: Sequence[Box]) -> bool:

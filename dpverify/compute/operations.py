@@ -55,7 +55,7 @@ def compile_expression(expression: Expr) -> Evaluator:
     if isinstance(expression, Var):
         name = expression.name
         return lambda values, run: values[name]
-    operation = _operation(expression.function)
+    operation = operation_of(expression.function)
     parts = [compile_expression(arg) for arg in expression.args]
     if len(parts) == 2:
         first, second = parts
@@ -86,7 +86,7 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Any:
         raise Raises(error) from None
 
 
-def _operation(function: P | Pure) -> Operation:
+def operation_of(function: P | Pure) -> Operation:
     if isinstance(function, Pure):
         return lambda run, args: call(function.function, rounded(settled(list(args), run)))
     meaning = MEANING[function]
@@ -165,7 +165,7 @@ def _on_others(function: P, run: Run, args: Sequence[Any]) -> Any:
     if function not in _OVERLOADED or (function is P.CONTAINS and type(first) is range):
         args = settled(list(args), run)
         if all(type(arg) in NUMBERS for arg in args):
-            return _operation(function)(run, args)
+            return operation_of(function)(run, args)
         args = rounded(args)
     return call(MEANING[function], args)
 
