@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from dpverify.api.arithmetic import argmax, clamp
+from dpverify.api.channel import channel
 from dpverify.api.decorator import mechanism
 from dpverify.api.domains import reals
 from dpverify.api.neighbours import (
@@ -35,11 +36,16 @@ from dpverify.api.noise import (
 if TYPE_CHECKING:
     from dpverify.audit import audit
     from dpverify.check import check
+    from dpverify.leakage.matrix import ChannelMatrix
+    from dpverify.leakage.measure import channel_matrix, leakage
 
 __all__ = [
+    "ChannelMatrix",
     "add_remove",
     "argmax",
     "audit",
+    "channel",
+    "channel_matrix",
     "check",
     "choice",
     "clamp",
@@ -52,6 +58,7 @@ __all__ = [
     "l1",
     "l2",
     "laplace",
+    "leakage",
     "linf",
     "local",
     "mechanism",
@@ -67,7 +74,13 @@ __all__ = [
 
 # Names that bring in the engines, and the module of each. A program that only runs its mechanisms
 # never loads them.
-_LAZY = {"audit": "dpverify.audit", "check": "dpverify.check"}
+_LAZY = {
+    "ChannelMatrix": "dpverify.leakage.matrix",
+    "channel_matrix": "dpverify.leakage.measure",
+    "leakage": "dpverify.leakage.measure",
+    "audit": "dpverify.audit",
+    "check": "dpverify.check",
+}
 
 
 class _Package(ModuleType):

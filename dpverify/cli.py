@@ -12,6 +12,7 @@ from dpverify.commands.audit import audit_command
 from dpverify.commands.check import check_command
 from dpverify.commands.examples import examples_command
 from dpverify.commands.flags import Refusal
+from dpverify.commands.leakage import leakage_command
 from dpverify.commands.replay import replay_command
 
 CRASHED, INTERRUPTED = 2, 130
@@ -55,4 +56,5 @@ def main() -> None:
 main.add_command(audit_command)
 main.add_command(check_command)
 main.add_command(examples_command)
+main.add_command(leakage_command)
 main.add_command(replay_command)

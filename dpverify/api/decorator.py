@@ -24,7 +24,7 @@ from dpverify.position import Position
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_MARK = "__dpverify_mechanism__"
+MECHANISM_MARK = "__dpverify_mechanism__"
 _FIGURES = ("epsilon", "delta", "rho")
 _DEF = re.compile(r"\s*(async\s+)?def\s")
 OUTSIDE_ASSUMPTION = "the public parameters are outside what the mechanism assumes"
@@ -55,14 +55,14 @@ def mechanism(
 
     def declare(function: F) -> F:
         caller = sys._getframe(1)
-        parameters = _parameters(function, examples, batch, caller)
+        parameters = parameters_of(function, examples, batch, caller)
         figures = {
             name: name if given is None and name in parameters and name not in hidden else given
             for name, given in zip(_FIGURES, (epsilon, delta, rho), strict=True)
         }
         declared = Mechanism(
             name=getattr(function, "__name__", type(function).__name__),
-            position=_position(function, caller),
+            position=position_of(function, caller),
             function=function,
             parameters=parameters,
             private=dict(hidden),
@@ -84,7 +84,7 @@ def mechanism(
             declared = dataclasses.replace(
                 declared, fault=MechanismError(problem, declared.position)
             )
-        setattr(guarded, _MARK, (guarded, declared))
+        setattr(guarded, MECHANISM_MARK, (guarded, declared))
         return cast(F, guarded)
 
     return declare
@@ -96,14 +96,14 @@ def mechanism_of(candidate: object) -> Mechanism | None:
     `functools.wraps` copies the mark to another decorator's wrapper. The claim is then about that
     wrapper, which is what ships: it is the result's `function`, and no guard stands before it.
     """
-    mark = getattr(candidate, "__dict__", {}).get(_MARK)
+    mark = getattr(candidate, "__dict__", {}).get(MECHANISM_MARK)
     if mark is None or not callable(candidate):
         return None
     owner, declared = cast(tuple[object, Mechanism], mark)
     return declared if owner is candidate else dataclasses.replace(declared, function=candidate)
 
 
-def _position(function: Callable[..., Any], caller: FrameType) -> Position:
+def position_of(function: Callable[..., Any], caller: FrameType) -> Position:
     """The line of the `def`; a code object only knows that of its first decorator."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     if code is None or code.co_name == "<lambda>":
@@ -113,7 +113,7 @@ def _position(function: Callable[..., Any], caller: FrameType) -> Position:
     return Position(code.co_filename, next(defs, code.co_firstlineno))
 
 
-def _parameters(
+def parameters_of(
     function: Callable[..., Any],
     examples: tuple[Mapping[str, Any], ...],
     batch: str | None,

@@ -12,7 +12,7 @@ from rich.text import Text
 from dpverify.audit import Audit
 from dpverify.report import wording
 from dpverify.report.json_report import dumps, witness_json
-from dpverify.report.text import INDENT, witness_lines
+from dpverify.report.text import INDENT, table_lines, witness_lines
 
 _STILL_RISING = 1.2  # the last loss of a table of growth, over the one before
 
@@ -113,7 +113,7 @@ def _growth(audit: Audit) -> Iterator[Text]:
         return
     label = _measure(audit).replace("_lower", " >=")
     losses = [wording.lower_bound(loss) for _, loss in audit.growth]
-    yield from _table({"length": [str(length) for length, _ in audit.growth], label: losses})
+    yield from table_lines({"length": [str(length) for length, _ in audit.growth], label: losses})
     (_, before), (length, last) = audit.growth[-2:]
     if audit.epsilon_upper is None and length >= 20 and before * _STILL_RISING < last < math.inf:
         yield Text("the loss is still growing with the length", "yellow")
@@ -123,11 +123,4 @@ def _profile(audit: Audit) -> Iterator[Text]:
     if audit.profile:
         epsilons = [wording.figure(epsilon) for epsilon, _ in audit.profile]
         deltas = [wording.lower_bound(delta) for _, delta in audit.profile]
-        yield from _table({"epsilon": epsilons, "delta >=": deltas})
-
-
-def _table(rows: dict[str, list[str]]) -> Iterator[Text]:
-    widths = [max(map(len, column)) for column in zip(*rows.values(), strict=True)]
-    for label, cells in rows.items():
-        row = "".join(f"  {cell:>{width}}" for cell, width in zip(cells, widths, strict=True))
-        yield Text.assemble((label.ljust(max(map(len, rows))), "bold"), row)
+        yield from table_lines({"epsilon": epsilons, "delta >=": deltas})

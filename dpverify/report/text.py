@@ -94,6 +94,13 @@ def witness_lines(witness: Witness) -> Iterator[Text]:
     yield _line((wording.method_words(witness), "dim"))
 
 
+def table_lines(rows: dict[str, list[str]]) -> Iterator[Text]:
+    widths = [max(map(len, column)) for column in zip(*rows.values(), strict=True)]
+    for label, cells in rows.items():
+        row = "".join(f"  {cell:>{width}}" for cell, width in zip(cells, widths, strict=True))
+        yield Text.assemble((label.ljust(max(map(len, rows))), "bold"), row)
+
+
 def margin_notes(result: Result) -> dict[Position, list[tuple[str, str]]]:
     """What to write beside each source line, as pairs of a kind and a text."""
     notes = defaultdict(list)

@@ -25,11 +25,11 @@ def arguments_for(
     arguments = {**mechanism.defaults(), **parameters}
     for name, relation in mechanism.private.items():
         domain = resolve(getattr(relation, "domain", None), arguments)
-        arguments[name] = _dressed(inputs[name], mechanism.parameters[name].kind, domain)
+        arguments[name] = dressed(inputs[name], mechanism.parameters[name].kind, domain)
     return arguments
 
 
-def _dressed(value: Any, kind: Kind, domain: Any) -> Any:
+def dressed(value: Any, kind: Kind, domain: Any) -> Any:
     if isinstance(kind, RecordOf) and isinstance(value, dict | list | tuple):
         return kind.cls(**value) if isinstance(value, dict) else kind.cls(*value)
     if not isinstance(value, list | tuple):
@@ -38,7 +38,7 @@ def _dressed(value: Any, kind: Kind, domain: Any) -> Any:
         case SequenceOf(item, np.ndarray):
             return _array(value, domain, _DTYPES.get(item, float))
         case SequenceOf(item, container):
-            return container(_dressed(record, item, domain) for record in value)
+            return container(dressed(record, item, domain) for record in value)
         case TupleOf():
             return tuple(value)
         case Other(np.ndarray):

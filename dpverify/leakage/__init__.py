@@ -1,0 +1,1 @@
+"""How much an observation tells of a secret: exact channels, estimates from samples, beliefs."""
