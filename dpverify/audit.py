@@ -69,12 +69,19 @@ def audit(
     alpha: float = Settings.alpha,
     seed: int = Settings.seed,
     jobs: int = Settings.jobs,
+    cluster: str | None = None,
     memory: float = Settings.memory,
     pinned: dict[str, Any] | None = None,
 ) -> Audit:
     """The bounds for a function marked with `dp.mechanism`. It runs in a forked process."""
     settings = Settings(
-        seconds=seconds, alpha=alpha, seed=seed, jobs=jobs, pinned=pinned or {}, memory=memory
+        seconds=seconds,
+        alpha=alpha,
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        pinned=pinned or {},
+        memory=memory,
     )
     mechanism, ending = run_function(function, measure, settings)
     return conclude(mechanism.name, mechanism.position, ending)

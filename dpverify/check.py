@@ -50,6 +50,7 @@ def check(
     alpha: float = Settings.alpha,
     seed: int = Settings.seed,
     jobs: int = Settings.jobs,
+    cluster: str | None = None,
     memory: float = Settings.memory,
     only: Literal["prove", "search"] | None = None,
     pinned: dict[str, Any] | None = None,
@@ -60,6 +61,7 @@ def check(
         alpha=alpha,
         seed=seed,
         jobs=jobs,
+        cluster=cluster,
         pinned=pinned or {},
         memory=memory,
         only=only,
@@ -305,7 +307,9 @@ class _Hunt:
             highest = (
                 Violation.of(result.highest) if result.highest and not result.witness else None
             )
-            found = replace(found, searched=Searched(result.runs, result.pairs, highest))
+            found = replace(
+                found, searched=Searched(result.runs, result.pairs, highest, result.blind)
+            )
             return self._with(result.witness, result.notes, found)
 
         # A pass cannot tell rounding from an algorithm that fails on ordinary numbers too.

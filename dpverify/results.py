@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from dpverify.position import Position
 from dpverify.proofs import NoProof, Proof
-from dpverify.witness import Witness
+from dpverify.witness import BlindSpot, LedgerLine, Witness
 
 Verdict: TypeAlias = Literal["proved", "violated", "unproved", "error"]
 
@@ -91,6 +91,7 @@ class Violation(Witness):
     event_json: Any = None  # in place of `definition`
     reproduction: str | None = None  # Python that shows it
     portrait: Portrait | None = None
+    ledger: tuple[LedgerLine, ...] = ()
     # For floating point and timing:
     meaning: str | None = None  # the event in plain words
     example: str | None = None  # an output in the event, in hex
@@ -112,6 +113,7 @@ class Searched:
     runs: int
     pairs: int
     highest: Violation | None = None  # the highest loss certified, which is within the claim
+    blind: tuple[BlindSpot, ...] = ()  # on the likeliest pair, and on any that was sampled
 
 
 @dataclass(frozen=True, repr=False)

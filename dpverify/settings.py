@@ -15,6 +15,7 @@ class Settings:
     alpha: float = 1e-6  # the chance of a false alarm on one mechanism, all tests together
     seed: int = 0
     jobs: int = 1
+    cluster: str | None = None  # the address of a Dask scheduler
     pinned: Mapping[str, Any] = field(default_factory=dict)  # public parameters, from --set
     memory: float = 2.0  # gigabytes that the check of one mechanism may allocate
     only: Literal["prove", "search"] | None = None
@@ -35,6 +36,8 @@ class Settings:
             value = getattr(self, name)
             if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
                 raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}")
+        if self.cluster is not None and not (isinstance(self.cluster, str) and self.cluster):
+            raise ValueError(f"cluster must be the address of a scheduler, not {self.cluster!r}")
         if self.only not in (None, "prove", "search"):
             raise ValueError(f"only must be 'prove' or 'search', not {self.only!r}")
         return self

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from dpverify.api.mechanism import Claim
+from dpverify.position import Position
 
 if TYPE_CHECKING:
     from dpverify.search.events import Event
@@ -38,6 +40,25 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class LedgerLine:
+    """What one noise call saw, in one run on each input of a pair."""
+
+    position: Position
+    moved: float | None = None  # the value that gets the noise, over all the draws of the line
+    covers: float | None = None  # the move at which its scale would use up the whole claim
+    share: float = math.inf  # of the claim
+    fault: str | None = None  # why no cost can be given, as words that follow "line 14"
+
+
+@dataclass(frozen=True)
+class BlindSpot:
+    """The largest loss that so many runs a side could miss, in an event of chance one half."""
+
+    runs: int
+    loss: float  # epsilon; rho for a claim of rho alone
+
+
+@dataclass(frozen=True)
 class SearchResult:
     witness: Witness | None  # a certified violation
     # The highest loss certified, whether or not it breaks the claim; None if none is above 0.
@@ -45,6 +66,7 @@ class SearchResult:
     runs: int = 0
     pairs: int = 0
     notes: tuple[str, ...] = ()  # a sentence each
+    blind: tuple[BlindSpot, ...] = ()  # on the likeliest pair, and on any that was sampled
 
 
 # Told the runs and the pairs tried so far, many times a second.

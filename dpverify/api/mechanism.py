@@ -77,6 +77,7 @@ class Mechanism:
     limits: tuple[Limit, ...] = ()
     # What is wrong with the declaration. The verdict is `error`, and the methods below raise it.
     fault: MechanismError | None = None
+    origin: str | None = None  # the file that has it under `name`, if it was loaded from one
 
     @property
     def public(self) -> dict[str, Parameter]:

@@ -38,6 +38,7 @@ def shared_flags(formats: Sequence[str] = ("text", "json")) -> Callable[[Command
         _number("--alpha", "A", "Chance of a false alarm on each mechanism."),
         _number("--seed", "N", "Seed of the search."),
         click.option("--jobs", type=int, metavar="N", help="Processes.  [default: one a core]"),
+        click.option("--cluster", metavar="ADDRESS", help="Sample on this Dask scheduler."),
         _number("--memory", "GB", "Memory for each mechanism."),
         click.option(
             "--set",
@@ -53,7 +54,12 @@ def shared_flags(formats: Sequence[str] = ("text", "json")) -> Callable[[Command
         @functools.wraps(command)
         def with_settings(**given: Any) -> Any:
             chosen = {name: given.pop(name) for name in vars(Settings()) if name in given}
-            return command(settings=_settings(chosen), **given)
+            settings = _settings(chosen)
+            if settings.cluster:
+                from dpverify.running.cluster import ensure_reachable
+
+                ensure_reachable(settings.cluster)
+            return command(settings=settings, **given)
 
         flagged: Command = with_settings
         for flag in reversed(flags):

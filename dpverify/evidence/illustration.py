@@ -17,14 +17,16 @@ from dpverify.lang.ir import Program
 from dpverify.outcomes import Block, Slot
 from dpverify.results import Bar, Growth, Portrait, Violation
 from dpverify.sample.limits import NoOutcome
+from dpverify.sample.recording.tracer import Tracer
 from dpverify.sample.runner import Case, Runner
 from dpverify.search.candidates.cases import Candidates
 from dpverify.search.computed.audit import computed_audit
 from dpverify.search.computed.witness import Disagreement
 from dpverify.search.events import AllOf, Between, Event, Number, Term, number_in
 from dpverify.search.layout import layout_of, pattern
+from dpverify.search.ledger import ledger_of
 from dpverify.search.table import Table
-from dpverify.witness import Witness
+from dpverify.witness import LedgerLine, Witness
 
 SECONDS = 0.1
 ROUNDS = (50, 450, 3500)  # runs an input; a slow mechanism gets only the first few
@@ -42,8 +44,17 @@ def illustrated(mechanism: Mechanism, program: Program | None, witness: Witness)
     tables = _sample(mechanism, program, witness)
     if witness.kind == "floating-point":
         violation = about_floats(violation, mechanism, program, witness, tables[0])
+    else:
+        violation = replace(violation, ledger=_ledger(mechanism, witness))
     code = reproduction(mechanism, witness, witness.definition, tables)
     return replace(violation, reproduction=code, portrait=_portrait(witness.definition, tables))
+
+
+def _ledger(mechanism: Mechanism, witness: Witness) -> tuple[LedgerLine, ...]:
+    case = Case(witness.inputs, witness.parameters)
+    with suppress(NoOutcome):
+        return ledger_of(Tracer(mechanism, 0), case, witness.claim, SECONDS).lines
+    return ()
 
 
 def _sample(mechanism: Mechanism, program: Program | None, witness: Witness) -> tuple[Table, Table]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from dpverify.api.mechanism import Mechanism
 from dpverify.floats.joins import joins
-from dpverify.floats.movement import Tracer
+from dpverify.floats.movement import Gauge
 from dpverify.floats.timing import RELATIVE_RESOLUTION, RESOLUTION
 from dpverify.lang.ir import Program
 from dpverify.results import Remark, Violation
@@ -78,7 +78,7 @@ def about_floats(
 
 def _moved_too_far(mechanism: Mechanism, case: Case) -> tuple[Remark, ...]:
     with suppress(NoOutcome):
-        moved = Tracer(mechanism, 0, reads_outcome=False).across(case, SECONDS)
+        moved = Gauge(mechanism, 0, reads_outcome=False).across(case, SECONDS)
         moves = [(move, site.position) for site, move in moved.items() if site and move]
         for move, position in sorted(moves)[-1:]:
             how = f"moves by {move:.4g} times the scale" if move < math.inf else "is not finite"

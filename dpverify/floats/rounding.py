@@ -14,7 +14,7 @@ from dpverify.floats.bits import bit_event, exact_tail, float_paths
 from dpverify.floats.cases import Cases, named_parameters, other_parameters
 from dpverify.floats.cuts import best_of
 from dpverify.floats.joins import joins
-from dpverify.floats.movement import Tracer
+from dpverify.floats.movement import Gauge
 from dpverify.floats.pursuit import Pursuit, Trial, contrast_of
 from dpverify.floats.suspects import PATIENCE, SLOWER, Screen, Suspect
 from dpverify.lang.ir import Program
@@ -50,13 +50,13 @@ class FloatingPointPass:
         is_proved: bool = False,
         progress: Progress | None = None,
     ) -> None:
-        self.bench = Bench(mechanism, None, replace(settings, jobs=1), progress)
+        self.bench = Bench(mechanism, None, replace(settings, jobs=1, cluster=None), progress)
         self.pursuit = Pursuit(self.bench, settings.alpha, "floating-point", self.bench.tally)
         # Outside the subset there is no telling where noise is added.
         self.may_join = program is None or bool(joins(mechanism, program))
         self._is_proved, self._has_narrow_types = is_proved, program is None
         self._candidates = Candidates(mechanism, program, settings.pinned)
-        self._tracer = Tracer(mechanism, settings.seed, self.may_join)
+        self._gauge = Gauge(mechanism, settings.seed, self.may_join)
         self._slow_run = math.inf  # seconds
         self._screens: list[tuple[Cases, Screen]] = []
         self._waiting: list[Suspect] = []
@@ -127,7 +127,7 @@ class FloatingPointPass:
         yield from reopened
 
     def _screened(self, cases: Cases) -> list[Suspect]:
-        screen = Screen(self.bench, self._tracer, cases, self._is_proved)
+        screen = Screen(self.bench, self._gauge, cases, self._is_proved)
         self._screens.append((cases, screen))
         narrow = screen.among(cases.narrow(long=False)) if self._has_narrow_types else []
         return sorted([*screen.in_doubles(), *narrow], key=Suspect.rank)

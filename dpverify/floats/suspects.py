@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from dpverify.api.distributions import Distribution
 from dpverify.floats.cases import Cases, Route
-from dpverify.floats.movement import Movement, Site, Trace, Tracer
+from dpverify.floats.movement import Gauge, Movement
 from dpverify.sample.limits import NoOutcome, OutOfTime
+from dpverify.sample.recording.calls import Law
+from dpverify.sample.recording.tape import Site
+from dpverify.sample.recording.tracer import Trace
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
 from dpverify.search.certify import FLOATING_POINT_SLACK
@@ -20,7 +22,6 @@ PATIENCE = 0.25  # seconds for a run, or if it is more:
 SLOWER = 200  # times an ordinary run
 MAX_STALLS = 3
 PLAIN = 2.0  # an excess that is easy to certify, so that a shorter input is worth more
-_LAPLACE = (Distribution.LAPLACE, Distribution.DISCRETE_LAPLACE)
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Suspect:
 class Screen:
     """Raises OutOfTime at the bench's deadline. A single case that stalls is passed over."""
 
-    def __init__(self, bench: Bench, tracer: Tracer, cases: Cases, is_proved: bool) -> None:
-        self._bench, self._tracer, self._cases = bench, tracer, cases
+    def __init__(self, bench: Bench, gauge: Gauge, cases: Cases, is_proved: bool) -> None:
+        self._bench, self._gauge, self._cases = bench, gauge, cases
         self._is_proved = is_proved
         self._stalls = 0
         self._patience = bench.left
@@ -46,9 +47,9 @@ class Screen:
         for case in cases.ordinary:
             with self._attempt():
                 if not self._ordinary:
-                    tracer.calibrate(case, self._seconds)
+                    gauge.calibrate(case, self._seconds)
                 started = time.monotonic()
-                self._ordinary.append((case, tracer.across(case, self._seconds)))
+                self._ordinary.append((case, gauge.across(case, self._seconds)))
                 if len(self._ordinary) == 1:
                     self._patience = max(PATIENCE, SLOWER * (time.monotonic() - started))
         for _, movement in self._ordinary:
@@ -72,7 +73,7 @@ class Screen:
         for case in cases:
             if self._stalls < MAX_STALLS:
                 with self._attempt():
-                    measured.append((case, self._tracer.across(case, self._seconds)))
+                    measured.append((case, self._gauge.across(case, self._seconds)))
                     self._bench.pairs += 1
         return self._suspects(measured)
 
@@ -89,8 +90,8 @@ class Screen:
         while high - low > 1:
             middle = (low + high) // 2
             trace = self._trace(route.case(middle))
-            before = self._excess(self._tracer.between(first, trace)) / (middle - low)
-            after = self._excess(self._tracer.between(trace, last)) / (high - middle)
+            before = self._excess(self._gauge.between(first, trace)) / (middle - low)
+            after = self._excess(self._gauge.between(trace, last)) / (high - middle)
             if before > after * (1 + 1e-9):  # of equals the later, where numbers are larger
                 high, last = middle, trace
             else:
@@ -102,12 +103,12 @@ class Screen:
 
     def _allowed(self, site: Site | None) -> float:
         usual = self._usual.get(site, 0.0)
-        if site and site.distribution in _LAPLACE and self._is_proved and self._epsilon:
+        if site and site.law is Law.LAPLACE and self._is_proved and self._epsilon:
             return min(usual or math.inf, self._epsilon)  # one draw may not spend more than all
         return usual or FLOATING_POINT_SLACK
 
     def _trace(self, case: Case, side: int = 0) -> Trace:
-        return self._tracer.trace(case, side, self._seconds)
+        return self._gauge.trace(case, side, self._seconds)
 
     @property
     def _seconds(self) -> float:

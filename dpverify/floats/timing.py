@@ -53,7 +53,9 @@ class TimingPass:
         settings: Settings,
         progress: Progress | None = None,
     ) -> None:
-        self.bench = Bench(_timed(mechanism), None, replace(settings, jobs=1), progress)
+        self.bench = Bench(
+            _timed(mechanism), None, replace(settings, jobs=1, cluster=None), progress
+        )
         self.pursuit = Pursuit(self.bench, settings.alpha, "timing", self._tally)
         self._candidates = Candidates(mechanism, program, settings.pinned)
 

@@ -10,9 +10,9 @@ from typing import Any
 from dpverify.api.mechanism import Claim
 from dpverify.position import Position
 from dpverify.proofs import NoProof, Proof
-from dpverify.report.wording import shown_path
+from dpverify.report.wording import ledger_words, shown_path
 from dpverify.results import Record, Remark, Result, Searched, plain
-from dpverify.witness import Witness
+from dpverify.witness import LedgerLine, Witness
 
 VERSION = 1
 
@@ -67,6 +67,7 @@ def witness_json(witness: Witness) -> dict[str, Any]:
     optional = ("epsilon_lower", "rho_lower", "order", "counts", "runs", "hint", "reproduction")
     optional += ("meaning", "example", "repair")
     causes = [*map(_remark, getattr(witness, "causes", ()))]
+    ledger = [*map(_ledger_line, getattr(witness, "ledger", ()))]
     return {
         "kind": witness.kind,
         "inputs": plain(witness.inputs),
@@ -77,7 +78,13 @@ def witness_json(witness: Witness) -> dict[str, Any]:
         "probabilities": witness.probabilities,
         **{key: value for key in optional if (value := getattr(witness, key, None)) is not None},
         **({"causes": causes} if causes else {}),
+        **({"ledger": ledger} if ledger else {}),
     }
+
+
+def _ledger_line(line: LedgerLine) -> dict[str, Any]:
+    said = _remark(Remark(line.position, ledger_words(line, line.position.file)))
+    return {**said, "moved": line.moved, "covers": line.covers, "share": line.share}
 
 
 def _claim(claim: Claim) -> dict[str, float]:
@@ -114,4 +121,10 @@ def _no_proof(no_proof: NoProof) -> dict[str, Any]:
 
 def _searched(searched: Searched) -> dict[str, Any]:
     highest = searched.highest and witness_json(searched.highest)
-    return {"runs": searched.runs, "pairs": searched.pairs, "highest": highest}
+    blind = dict(zip(("likeliest_pair", "other_pairs"), map(vars, searched.blind), strict=False))
+    return {
+        "runs": searched.runs,
+        "pairs": searched.pairs,
+        "highest": highest,
+        "could_miss": blind or None,
+    }

@@ -14,7 +14,7 @@ from dpverify.api.mechanism import Claim
 from dpverify.position import Position
 from dpverify.proofs import Proof, Repair
 from dpverify.results import Remark, Result, Searched, Verdict
-from dpverify.witness import Witness
+from dpverify.witness import BlindSpot, LedgerLine, Witness
 
 VERDICTS: tuple[Verdict, ...] = ("proved", "violated", "unproved", "error")
 
@@ -111,6 +111,21 @@ def search_words(searched: Searched) -> str:
     return f"{effort}; the highest loss certified is {highest}"
 
 
+def blind_words(best: BlindSpot, others: BlindSpot) -> str:
+    sizes = [f"a loss of {s.loss:.3g}" if s.loss < math.inf else "any loss" for s in (best, others)]
+    return (
+        f"{sizes[0]} on the likeliest pair ({best.runs:,} runs a side) and {sizes[1]} on the rest "
+        f"({others.runs:,}), if half the runs show it; more in a rarer event, or on other inputs"
+    )
+
+
+def ledger_words(line: LedgerLine, within: str | None = None) -> str:
+    if line.moved is None or line.covers is None:
+        return f"{place(line.position, within)} {line.fault}"
+    moved, covers = (float(f"{number:.3g}") for number in (line.moved, line.covers))
+    return f"{place(line.position, within)} moved by {moved}, and its scale covers {covers}"
+
+
 def stops(result: Result) -> list[Remark]:
     """Where a leak arises, or else where the proof stopped or could not start."""
     if result.violations and result.violations[0].causes:
@@ -128,11 +143,19 @@ def remarks(result: Result) -> list[tuple[str, str]]:
     for leak in result.violations:
         parts = {"leak": leak.meaning, "example": leak.example, "fix": leak.repair}
         said += [(label, text) for label, text in parts.items() if text]
+        # A proved cost says it better, and a ledger within the claim explains nothing.
+        spent = sum(line.share for line in leak.ledger)
+        if spent > 1.001 and not (result.bound and result.needs_proof):
+            said += [("ledger", ledger_words(line, result.file)) for line in leak.ledger]
+            if len(leak.ledger) > 1 and spent < math.inf:
+                said.append(("ledger", f"together they spend {spent:.3g} times the claim"))
     if result.no_proof and result.no_proof.repair:
         said.append(("fix", repair_words(result.no_proof.repair, result.file)))
     said += [("hint", witness.hint) for witness in result.violations if witness.hint]
     if result.searched and not result.violations:
         said.append(("searched", search_words(result.searched)))
+        if result.searched.blind:
+            said.append(("could miss", blind_words(*result.searched.blind)))
     if result.proof:
         said += [("trusts", sentence) for sentence in result.proof.trusted]
     said += [("note", note) for note in result.notes]

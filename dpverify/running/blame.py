@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import site
+import sys
 import sysconfig
 import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from dpverify.errors import MechanismError
 from dpverify.position import Position
@@ -17,6 +18,8 @@ PACKAGE = Path(__file__).parents[1]
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 LIBRARIES = (STANDARD_LIBRARY, *map(Path, [*site.getsitepackages(), site.getusersitepackages()]))
 MAX_MESSAGE = 400
+_GALLERY = f"{PACKAGE / 'mechanisms'}/"
+_NOT_USERS = ("<frozen", *(f"{folder}/" for folder in (PACKAGE, *LIBRARIES)))
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,18 @@ class Failure:
     is_users: bool = False  # an engine has found the mechanism at fault, and said how
 
 
-@cache
 def is_users_file(file: str) -> bool:
-    path = Path(file)
-    if path.is_relative_to(PACKAGE):
-        return path.is_relative_to(PACKAGE / "mechanisms")
-    return not file.startswith("<frozen") and not any(map(path.is_relative_to, LIBRARIES))
+    return file.startswith(_GALLERY) or not file.startswith(_NOT_USERS)
+
+
+def users_modules() -> dict[str, ModuleType]:
+    return {
+        name: module
+        for name, module in [*sys.modules.items()]
+        if type(module) is ModuleType
+        and isinstance(file := vars(module).get("__file__"), str)
+        and is_users_file(file)
+    }
 
 
 def users_line(stack: Iterable[Position]) -> Position | None:

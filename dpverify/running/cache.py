@@ -31,11 +31,12 @@ from dpverify.running.blame import LIBRARIES, PACKAGE, is_users_file
 from dpverify.running.exact_json import decode, encode
 from dpverify.running.files import write_atomically
 from dpverify.settings import Settings
+from dpverify.witness import BlindSpot, LedgerLine
 
 MAX_ENTRIES = 5000
 _CLASSES = (
     *(Result, Remark, Searched, Violation, Portrait, Bar, Growth, Record, Opaque),
-    *(Proof, NoProof, LedgerEntry, Repair, Position, Claim),
+    *(Proof, NoProof, LedgerEntry, Repair, Position, Claim, LedgerLine, BlindSpot),
 )
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")
 
@@ -50,7 +51,8 @@ class Cache:
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder = folder
-        self._base = _digest([sys.version, repr(replace(settings, jobs=1)), *_installation()])
+        alone = replace(settings, jobs=1, cluster=None)
+        self._base = _digest([sys.version, repr(alone), *_installation()])
 
     @classmethod
     def open(cls, settings: Settings) -> Cache | None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from dpverify.settings import Settings
 
-_SETTINGS = ("seconds", "alpha", "seed", "jobs", "memory", "only")
+_SETTINGS = ("seconds", "alpha", "seed", "jobs", "cluster", "memory", "only")
 _OTHERS = {
     "targets": (list, "a list of strings"),
     "exclude": (list, "a list of strings"),

@@ -76,7 +76,9 @@ def mechanisms_in(module: ModuleType) -> list[Mechanism]:
     made: dict[int, Mechanism] = {}
     for name, value in members(module):
         if (mechanism := mechanism_of(value)) and not _is_imported(value, module):
-            made.setdefault(id(value), dataclasses.replace(mechanism, name=name))
+            made.setdefault(
+                id(value), dataclasses.replace(mechanism, name=name, origin=module.__file__)
+            )
     return list(made.values())
 
 
@@ -85,7 +87,7 @@ def mechanism_named(module: ModuleType, name: str) -> Mechanism:
     if mechanism is None:
         others = ", ".join(other.name for other in mechanisms_in(module)) or "none"
         raise MechanismError(f"no mechanism named {name!r}; the file has: {others}")
-    return dataclasses.replace(mechanism, name=name)
+    return dataclasses.replace(mechanism, name=name, origin=module.__file__)
 
 
 def members(module: ModuleType) -> Iterator[tuple[str, object]]:

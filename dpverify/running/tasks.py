@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from dpverify.api.decorator import mechanism_of
 from dpverify.api.mechanism import Mechanism
 from dpverify.running.blame import Failure
+from dpverify.running.cluster import ensure_reachable
 from dpverify.running.discovery import Entry, import_seconds
 from dpverify.running.loading import import_file, mechanism_named
 from dpverify.running.pinning import pinned_for
@@ -112,6 +113,8 @@ def run_function(
         raise TypeError(f"{function!r} is not a mechanism: mark it with @dp.mechanism(...)")
     if unknown := settings.pinned.keys() - mechanism.parameters.keys():
         raise ValueError(f"{mechanism.name} has no parameter {min(unknown)!r} to pin")
+    if settings.cluster:
+        ensure_reachable(settings.cluster)
     with Worker(partial(_run, mechanism, task, settings), settings.seconds + GRACE) as worker:
         return mechanism, _ending(worker)
 

@@ -7,10 +7,12 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 
+from dpverify.sample.jobs import Job
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case
-from dpverify.search.bench import Bench, Job
+from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates
+from dpverify.search.guide import Guide
 from dpverify.search.learn.contrast import Proposal
 from dpverify.search.race import Contender, Race, first_runs
 from dpverify.search.trials import study
@@ -31,9 +33,10 @@ def strongest(
     keep: Callable[[Case], bool] | None,
 ) -> Contender | None:
     # The best event may be rare. With few runs a case, the race drops it for a common one.
-    runs = first_runs(bench, candidates) * int(min(max(bench.seconds / 2, 2), 16))
+    guide = Guide(bench, candidates, candidates.cases())
+    runs = first_runs(bench, guide) * int(min(max(bench.seconds / 2, 2), 16))
     cases = itertools.chain(candidates.covered(starts), candidates.cases())
-    race = Race(bench, candidates, cases, runs, keep=keep)
+    race = Race(bench, candidates, cases, runs, keep=keep, guide=guide)
     race.run(AFTER_SCOUTING * bench.seconds)
     finalists: list[Contender] = []
     wide = widened(bench.mechanism, candidates.parameters.base)
@@ -73,7 +76,8 @@ def _final(bench: Bench, finalists: list[Contender]) -> list[Contender]:
         jobs = [
             Job(
                 study,
-                (c.case, max(int(c.runs * each / c.seconds), c.runs // 4, 4), c.best),
+                c.case,
+                (max(int(c.runs * each / c.seconds), c.runs // 4, 4), c.best),
                 2 * each,
             )
             for c in finalists
@@ -84,7 +88,7 @@ def _final(bench: Bench, finalists: list[Contender]) -> list[Contender]:
                 c.claim,
                 _better(c.best, done.value.best),
                 c.rung,
-                job.arguments[1],
+                job.arguments[0],
                 done.seconds,
             )
             for c, job, done in zip(finalists, jobs, bench.do(jobs), strict=True)

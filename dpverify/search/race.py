@@ -6,20 +6,20 @@ with few runs. The best quarter of each rung moves up to the next, with four tim
 
 from __future__ import annotations
 
-import itertools
 import math
 import random
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from dpverify.api.mechanism import Claim
+from dpverify.sample.jobs import Done, Job
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case
-from dpverify.search.bench import Bench, Done, Job
-from dpverify.search.candidates.cases import Candidates, rounds_visibly
+from dpverify.search.bench import Bench
+from dpverify.search.candidates.cases import Candidates, key_of, rounds_visibly
 from dpverify.search.candidates.mutations import mutated
+from dpverify.search.guide import Guide
 from dpverify.search.learn.contrast import Proposal
 from dpverify.search.rating import rating
 from dpverify.search.trials import Study, study
@@ -27,6 +27,7 @@ from dpverify.search.trials import Study, study
 GROWTH = 4
 PLAIN_SIZE = 12  # numbers in an input, past which a run is taken to cost in proportion
 MUTATE_AFTER = 12  # cases
+SCREENED = 12  # cases that the guide looks at, for each that is sampled
 LEAST_PATIENCE = 0.3  # seconds
 
 
@@ -55,6 +56,7 @@ class Race:
         first_runs: int,
         enough: float = math.inf,
         keep: Callable[[Case], bool] | None = None,
+        guide: Guide | None = None,
     ) -> None:
         """Of the events with a rating of `enough`, the shortest wins. `keep` limits the cases."""
         self.rungs: list[list[Contender]] = [[]]
@@ -64,21 +66,17 @@ class Race:
         self._first_runs = first_runs
         self._enough = enough
         self._keep = keep
+        self._guide = guide
+        self._running: dict[Job[Study], int] = {}  # the rung of each
         self._seen: set[int] = set()
         self._chance = random.Random(bench.rng().bytes(8))
 
     def contenders(self, reserve: float) -> Iterator[Contender]:
         """Each result as it comes in, until only `reserve` seconds of the budget are left."""
-        while (left := self._bench.left - reserve) > 0:
-            entries: list[tuple[int, Job[Study]]] = []
-            while len(entries) < self._bench.width and (entry := self._next(left)):
-                entries.append(entry)
-            if not entries:
-                return
-            done = self._bench.do([job for _, job in entries])
-            for (rung, job), result in zip(entries, done, strict=True):
-                if contender := self._record(rung, job, result):
-                    yield contender
+        bench = self._bench
+        for job, done in bench.stream(lambda: self._next(bench.left - reserve), reserve):
+            if contender := self._record(self._running.pop(job), job, done):
+                yield contender
 
     def run(self, reserve: float) -> None:
         for _ in self.contenders(reserve):
@@ -89,7 +87,14 @@ class Race:
         latest = {id(c.case): c for rung in self.rungs[-3:] for c in rung}
         return sorted(latest.values(), key=lambda contender: -contender.best.rating)
 
-    def _next(self, left: float) -> tuple[int, Job[Study]] | None:
+    def _next(self, left: float) -> Job[Study] | None:
+        if left <= 0 or (entry := self._entry(left)) is None:
+            return None
+        rung, job = entry
+        self._running[job] = rung
+        return job
+
+    def _entry(self, left: float) -> tuple[int, Job[Study]] | None:
         contender = self._promotable(left)
         case = None if contender else self._new_case()
         if case is not None:
@@ -99,13 +104,13 @@ class Race:
             # A case far slower than the first is dropped: it may never return.
             usual = self.rungs[0][0].seconds if self.rungs[0] else math.inf
             patience = min(max(8 * usual, LEAST_PATIENCE), left)
-            return 0, Job(study, (case, runs, None, self._enough), patience)
+            return 0, Job(study, case, (runs, None, self._enough), patience)
         contender = contender or self._promotable(left, anyone=True)
         if contender is None:
             return None
         contender.promoted = True
-        arguments = contender.case, GROWTH * contender.runs, contender.best, self._enough
-        return contender.rung + 1, Job(study, arguments, left)
+        arguments = GROWTH * contender.runs, contender.best, self._enough
+        return contender.rung + 1, Job(study, contender.case, arguments)
 
     def _promotable(self, left: float, anyone: bool = False) -> Contender | None:
         """`anyone`: no new case is left, so there is nothing to save the samples for."""
@@ -124,6 +129,11 @@ class Race:
         )
 
     def _new_case(self) -> Case | None:
+        # The plainest case goes first: it shows most faults, and makes the best witness.
+        effort = SCREENED if self._first_runs > 100 else SCREENED // 3
+        while self._guide and self._bench.pairs and (lead := self._guide.lead(effort)):
+            if self._is_new(lead):
+                return lead
         mutate = self._bench.pairs >= MUTATE_AFTER and self._bench.pairs % 3 == 0
         for sources in ((self._mutants(),) * mutate, (self._cases, self._mutants())):
             for source in sources:
@@ -133,8 +143,8 @@ class Race:
         return None
 
     def _is_new(self, case: Case) -> bool:
-        key = hash((frozenset(map(repr, case.inputs)), repr(case.parameters)))
-        if key in self._seen:
+        key = key_of(case)
+        if key in self._seen or (self._guide and self._guide.stalls(case)):
             return False
         self._seen.add(key)
         if not self._bench.mechanism.floating_point and rounds_visibly(case):
@@ -149,7 +159,7 @@ class Race:
                 yield case
 
     def _record(self, rung: int, job: Job[Study], done: Done[Study]) -> Contender | None:
-        case, runs = job.arguments[:2]
+        case, runs = job.case, job.arguments[0]
         if isinstance(done.value, NoOutcome):
             if rung == 0 and job.seconds >= LEAST_PATIENCE:
                 self._bench.note(
@@ -166,20 +176,12 @@ class Race:
         return contender
 
 
-def first_runs(bench: Bench, candidates: Candidates) -> int:
+def first_runs(bench: Bench, guide: Guide) -> int:
     """The runs a side with which a case starts. Few classes of speed keep a seed's course fixed."""
     if bench.runner.on_lanes or bench.mechanism.batch is not None:
         return 2048
-    seconds = []
-    for case in itertools.islice(candidates.cases(), 3):
-        started = time.monotonic()
-        try:
-            next(bench.runner.chunks(case, 2, bench.rng(), started + bench.left / 4))
-        except NoOutcome:
-            continue
-        seconds.append((time.monotonic() - started) / 4)
-    each = min(seconds, default=1.0)
-    return 256 if each < 3e-4 else 24 if each < 4e-3 else 8
+    each = guide.seconds_a_run
+    return 256 if each < 6e-4 else 24 if each < 4e-3 else 12
 
 
 def _size(value: Any) -> int:

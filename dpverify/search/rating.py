@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from dpverify.api.mechanism import Claim
+from dpverify.search.certify import losses
 from dpverify.search.table import Numbers
+from dpverify.witness import BlindSpot
 
 _ORDERS = np.array([1.01, 1.5, 2.5, 5.0, 12.0])
 _LEAST_CLAIM = 1e-4  # a claim of 0 still needs a unit
@@ -41,6 +43,14 @@ def runs_to_refute(claim: Claim, counts: tuple[int, int], runs: int, alpha: floa
     caution = deviations(alpha / 2) + 1
     enough = rating(claim, first * sizes, second * sizes, sizes, caution) > 1  # type: ignore[arg-type]
     return float(sizes[enough.argmax()]) if enough.any() else math.inf
+
+
+def blind_spot(claim: Claim, runs: int, caution: float) -> BlindSpot:
+    """The least loss that stands out by `caution` deviations in nineteen of twenty samples."""
+    rarer = (0.5 - min(claim.delta, 0.49)) * np.exp(-np.geomspace(1e-4, 40, 2000))
+    shown = rating(claim, runs * np.full_like(rarer, 0.5), runs * rarer, runs, caution + 1.2) > 1
+    epsilon, rho, _ = losses(claim, 0.5, float(rarer[shown.argmax()]) if shown.any() else 0.0)
+    return BlindSpot(runs, epsilon or rho or 0.0)
 
 
 def deviations(alpha: float) -> float:

@@ -6,9 +6,10 @@ import dataclasses
 import time
 from contextlib import suppress
 
+from dpverify.sample.jobs import Job
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case
-from dpverify.search.bench import Bench, Job
+from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates, rounds_visibly
 from dpverify.search.certify import Certifier, Kind, refutes
 from dpverify.search.confirm import chance_range, function_agrees
@@ -32,6 +33,7 @@ class Disagreement(Exception):
 
 class Refuter:
     def __init__(self, bench: Bench, candidates: Candidates, alpha: float) -> None:
+        self.most_runs = 0  # a side, in a look that has ended
         self._bench = bench
         self._candidates = candidates
         self._certifier = Certifier(bench.mechanism, alpha, bench.tally)
@@ -80,7 +82,9 @@ class Refuter:
 
     def _look(self, case: Case, contender: Contender, runs: int, last: bool = False) -> Witness:
         kind: Kind = "floating-point" if rounds_visibly(case) else "algorithm"
-        return self._certifier.look(case, contender.best.event, runs, kind, last)
+        witness = self._certifier.look(case, contender.best.event, runs, kind, last)
+        self.most_runs = max(self.most_runs, runs)
+        return witness
 
     def _shrunk(self, contender: Contender) -> list[Contender]:
         """Ever simpler contenders that still seem to break the claim."""
@@ -93,9 +97,7 @@ class Refuter:
             step, case = next(steps, ("", None))
             if case is None or bench.left - contender.seconds < stop:
                 break
-            done = bench.do_here(
-                Job(study, (case, contender.runs, None, enough), bench.left - stop)
-            )
+            [done] = bench.do([Job(study, case, (contender.runs, None, enough), bench.left - stop)])
             if isinstance(done.value, NoOutcome) or done.value.best.rating < enough:
                 failed.add(step)
                 continue

@@ -21,8 +21,11 @@ from dpverify.search.candidates.cases import Candidates
 from dpverify.search.candidates.ranked import interleaved
 from dpverify.search.certify import refutes
 from dpverify.search.computed.hunt import computed_search
+from dpverify.search.guide import Guide
+from dpverify.search.learn.contrast import CAUTION
 from dpverify.search.maximise import strongest
 from dpverify.search.race import Race, first_runs
+from dpverify.search.rating import blind_spot, deviations
 from dpverify.search.refute import CLEAR, Disagreement, Refuter
 from dpverify.settings import Settings
 from dpverify.witness import Progress, SearchResult, Witness
@@ -66,6 +69,8 @@ def sampled_search(
     bench = Bench(mechanism, program, settings, progress)
     candidates = Candidates(mechanism, program, settings.pinned)
     refuter = Refuter(bench, candidates, settings.alpha)
+    guide = Guide(bench, candidates, candidates.cases(leads))
+    runs = first_runs(bench, guide)
 
     def attempt() -> Witness | None:
         structured = candidates.cases(leads)
@@ -73,14 +78,16 @@ def sampled_search(
             itertools.islice(structured, STRUCTURED_FIRST),
             interleaved(structured, _drawn(bench, candidates)),
         )
-        race = Race(bench, candidates, cases, first_runs(bench, candidates), CLEAR)
+        race = Race(bench, candidates, cases, runs, CLEAR, guide=guide)
         for contender in race.contenders(LAST_LOOK * bench.seconds):
             if contender.best.rating > 1 and (witness := refuter.attempt(contender)):
                 return witness
         leaders = race.leaders()
         return refuter.last_look(leaders[0], 0.7 * bench.left) if leaders else None
 
-    return _result(bench, attempt)
+    result, claim = _result(bench, attempt), mechanism.claim_at(candidates.parameters.base)
+    efforts = (refuter.most_runs, deviations(settings.alpha / 4)), (runs, CAUTION)
+    return replace(result, blind=tuple(blind_spot(claim, max(n, 1), z) for n, z in efforts))
 
 
 def audit(
@@ -144,6 +151,8 @@ def _result(bench: Bench, attempt: Callable[[], Witness | None]) -> SearchResult
         bench.note("the fast sampler disagreed with the function, which was then run instead")
         bench.runner.leave_lanes()
         found = attempt()
+    finally:
+        bench.close()
     result = SearchResult(None, found, bench.runs, bench.pairs, tuple(bench.notes))
     return replace(result, witness=found) if found and refutes(found) else result
 

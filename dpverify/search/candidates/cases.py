@@ -136,6 +136,11 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def key_of(case: Case) -> int:
+    """The same for both orders of a pair."""
+    return hash((frozenset(map(repr, case.inputs)), repr(case.parameters)))
+
+
 def rounds_visibly(case: Case) -> bool:
     numbers = (x for x in leaves([*case.inputs], depth=6) if type(x) is float)
     return any(ROUNDS_VISIBLY < abs(x) < math.inf for x in numbers)

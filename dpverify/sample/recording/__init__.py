@@ -1,0 +1,1 @@
+"""Records the noise calls of a real function, and replays their results on another input."""
