@@ -35,12 +35,18 @@ from dpverify.api.noise import (
 
 if TYPE_CHECKING:
     from dpverify.audit import audit
+    from dpverify.beliefs import Belief, LooseBound, Policy, QueryError, Refused
     from dpverify.check import check
     from dpverify.leakage.matrix import ChannelMatrix
     from dpverify.leakage.measure import channel_matrix, leakage
 
 __all__ = [
+    "Belief",
     "ChannelMatrix",
+    "LooseBound",
+    "Policy",
+    "QueryError",
+    "Refused",
     "add_remove",
     "argmax",
     "audit",
@@ -75,6 +81,9 @@ __all__ = [
 # Names that bring in the engines, and the module of each. A program that only runs its mechanisms
 # never loads them.
 _LAZY = {
+    **dict.fromkeys(
+        ["Belief", "LooseBound", "Policy", "QueryError", "Refused"], "dpverify.beliefs"
+    ),
     "ChannelMatrix": "dpverify.leakage.matrix",
     "channel_matrix": "dpverify.leakage.measure",
     "leakage": "dpverify.leakage.measure",

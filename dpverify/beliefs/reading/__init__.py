@@ -1,0 +1,1 @@
+"""Runs a query on a whole box of secrets at once."""
