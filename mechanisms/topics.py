@@ -51,8 +51,11 @@ def generalise(history: tuple[int, ...], m: int = 349, k: int = 5) -> tuple[int,
     visits = [0] * m
     for site in history:
         visits[site // SITES_A_TOPIC] += 1
-    ranked = sorted(range(m), key=lambda topic: visits[topic], reverse=True)
-    return tuple(sorted(ranked[:k]))
+    top = []
+    for _ in range(k):
+        top.append(dp.argmax(visits))
+        visits[top[-1]] = -1
+    return tuple(sorted(top))
 
 
 @dp.channel(secret={"top": topic_sets})

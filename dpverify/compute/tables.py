@@ -24,6 +24,7 @@ class Pool:
 
     def __init__(self) -> None:
         self.values: list[Any] = [None]
+        self.size = 0  # roughly, the words of memory that they take
         self._codes: dict[Hashable, int] = {key_of(None, set()): _UNSET}
 
     def code(self, value: Any) -> int:
@@ -31,6 +32,7 @@ class Pool:
         code = self._codes.setdefault(key, len(self.values))
         if code == len(self.values):
             self.values.append(value)
+            self.size += 20 + (2 * len(value) if isinstance(value, list | tuple | dict) else 0)
         return code
 
     def codes(self, values: Iterable[Any]) -> Integers:

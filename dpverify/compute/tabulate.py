@@ -29,7 +29,7 @@ NEGLIGIBLE = (
     1e-20  # a `while` loop is left once on every input this share of the runs is still in it
 )
 _MAX_ROWS = 1 << 22
-_MAX_VALUES = 3_000_000
+_MAX_POOL = 100_000_000
 _CLOCK_EVERY = 1024  # operations
 
 
@@ -197,5 +197,5 @@ class Tabulator:
         self._ended.append(table.keeping([OUTCOME]).merged())
 
     def _look_at_clock(self) -> None:
-        if time.monotonic() > self._deadline or len(self.pool.values) > _MAX_VALUES:
+        if time.monotonic() > self._deadline or self.pool.size > _MAX_POOL:
             raise CannotCompute("the program has too many paths or steps")

@@ -29,7 +29,7 @@ class CurvePoint:
 @dataclass(frozen=True)
 class RiskEstimate:
     rule: str  # the key of `errors` that did best within the training rows
-    errors: dict[str, float]  # each rule's share of wrong guesses on the test rows
+    errors: dict[str, float]  # each rule's share of wrong guesses on test rows
     test_rows: int
     standard_error: float
     cover_hart_bound: float

@@ -16,8 +16,8 @@ from dpverify.compute.chance import CannotCompute
 from dpverify.errors import MechanismError
 from dpverify.lang.ir import OutsideSubset
 from dpverify.leakage.computed import compute_matrix
+from dpverify.leakage.distributions import prior_over
 from dpverify.leakage.figures import FEATURES_ONLY, Leakage, LeakageError
-from dpverify.leakage.matrix import prior_over
 from dpverify.leakage.question import Question
 from dpverify.leakage.subject import NOT_A_CHANNEL, Subject
 from dpverify.outcomes import Raised

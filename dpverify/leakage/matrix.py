@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dpverify.leakage.distributions import SUM_TOLERANCE, Prior, first_fault, prior_over
 from dpverify.leakage.figures import FEATURES_ONLY, Leakage, LeakageError
 from dpverify.leakage.labels import checked_labels, classes_of, places_among
 from dpverify.leakage.shannon import CAPACITY_TOLERANCE, Floats, capacity_bounds, entropy, surprise
 
-Prior: TypeAlias = Mapping[Any, float] | Sequence[float] | Floats
-
 MAX_ENTRIES = 25_000_000
-SUM_TOLERANCE = 1e-6
 _ROUNDING = 1e-11  # a ratio of two entries this close to 1 is no leak
 
 
@@ -105,7 +103,7 @@ class ChannelMatrix:
 
         With `relabel`, they are about the class that it gives each secret.
         """
-        chances = prior_over(self.secrets, prior)
+        chances = prior_over(self.secrets, prior, self._given_secrets is not None)
         if relabel is not None:
             labels, classes = classes_of(map(relabel, self.secrets))
             joint = np.zeros((len(labels), len(self.observations)))
@@ -175,42 +173,6 @@ class ChannelMatrix:
         notes = dict.fromkeys(note for each in (self, *others) for note in each.notes)
         accuracy = Accuracy(sum(errors), max(faints))
         return ChannelMatrix(matrix, secrets, observations, accuracy=accuracy, notes=notes)
-
-
-def first_fault(matrix: Floats, tolerance: float) -> tuple[int, str] | None:
-    """The first row that is not a distribution, and what is wrong with it."""
-    improper = ~(np.isfinite(matrix) & (matrix >= 0))
-    with np.errstate(all="ignore"):
-        totals = matrix.sum(axis=1)
-    faulty = improper.any(axis=1) | (np.abs(totals - 1) > tolerance)
-    if not faulty.any():
-        return None
-    row = int(faulty.argmax())
-    if improper[row].any():
-        return row, f"holds {matrix[row, improper[row].argmax()]:g}, which is not a probability"
-    return row, f"sums to {totals[row]:.9g}, not 1"
-
-
-def prior_over(secrets: Sequence[Any], prior: Prior | None) -> Floats:
-    """The chance of each secret, in order. A secret that a mapping leaves out has none."""
-    if prior is None:
-        return np.full(len(secrets), 1 / len(secrets))
-    if isinstance(prior, Mapping):
-        places = places_among(list(prior), secrets)
-        if -1 in places:
-            unknown = list(prior)[places.index(-1)]
-            raise LeakageError(f"the prior names {unknown!r}, which is not a secret of the channel")
-        chances = np.zeros(len(secrets))
-        chances[places] = list(prior.values())
-    else:
-        chances = np.asarray(prior, dtype=float)
-        if chances.shape != (len(secrets),):
-            raise LeakageError(
-                f"the prior has {chances.size} entries, but the channel has {len(secrets)} secrets"
-            )
-    if fault := first_fault(chances[None], SUM_TOLERANCE):
-        raise LeakageError(f"the prior {fault[1]}")
-    return chances / float(chances.sum())
 
 
 def _limit(secrets: int, observations: int) -> None:

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from dpverify.leakage.matrix import MAX_ENTRIES, SUM_TOLERANCE, ChannelMatrix, Prior, first_fault
+from dpverify.leakage.distributions import SUM_TOLERANCE, PriorFile, first_fault
+from dpverify.leakage.headers import heads_matrix
+from dpverify.leakage.matrix import MAX_ENTRIES, ChannelMatrix
 from dpverify.leakage.shannon import Floats
 from dpverify.leakage.spelling import Unclear, is_missing, is_number, read_numbers
 from dpverify.leakage.tables import Row, Table
 
+MAX_SIDE = 1 << 20
 _MAX_ROUNDING = 0.002  # of a row's sum
 _JOINT = "\0"
 
@@ -35,11 +38,14 @@ def read_matrix(path: str | Path, header: bool | None = None) -> ChannelMatrix:
     if names is not None:
         names = names[is_labelled:]
         _ensure_distinct(table, names, [table.first[0]] * len(names))
-    matrix /= matrix.sum(axis=1, keepdims=True)
+    totals = matrix.sum(axis=1, keepdims=True)
+    if (gap := np.abs(totals - 1).max()) > 10 * SUM_TOLERANCE:
+        table.note(f"rounding has left rows up to {gap:.2g} from a sum of 1; they were scaled")
+    matrix /= totals
     return ChannelMatrix(matrix, firsts if is_labelled else None, names, notes=table.notes)
 
 
-def read_prior(path: str | Path) -> tuple[Prior, list[str]]:
+def read_prior(path: str | Path) -> tuple[PriorFile, list[str]]:
     """A row or a column of chances. Labels may stand above the row, or left of the column."""
     table = Table(path)
     labels, rows = _header_and_rows(table, None)
@@ -54,15 +60,13 @@ def read_prior(path: str | Path) -> tuple[Prior, list[str]]:
     else:
         raise table.error(lines[1], "a prior is one row, one column, or rows of secret and chance")
     if fault := first_fault(chances, _tolerance(chances)):
-        negative = np.flatnonzero(chances < 0)
+        improper = np.flatnonzero(~((chances >= 0) & (chances <= 1)))
         raise table.error(
-            lines[negative[0]] if len(negative) else rows[-1][0], f"the prior {fault[1]}"
+            lines[improper[0]] if len(improper) else rows[-1][0], f"the prior {fault[1]}"
         )
-    prior: Floats = chances[0] / chances.sum()
-    if labels is None:
-        return prior, table.notes
-    _ensure_distinct(table, labels, lines)
-    return dict(zip(labels, prior.tolist(), strict=True)), table.notes
+    if labels is not None:
+        _ensure_distinct(table, labels, lines)
+    return PriorFile(table.name, labels, chances[0] / chances.sum()), table.notes
 
 
 def _header_and_rows(
@@ -70,35 +74,19 @@ def _header_and_rows(
 ) -> tuple[list[str] | None, list[tuple[int, str]]]:
     """Each row's cells are joined into one string, which takes a quarter of the memory."""
     line, first = table.first
-    rows = []
-    for row in table.body():
-        rows.append(_joined(row))
-        if len(rows) * table.width > MAX_ENTRIES:
-            raise table.error(row[0], f"there are more than {MAX_ENTRIES:,} cells")
-    if _is_header(first, bool(rows)) if header is None else header:
+    table.limit(MAX_SIDE, MAX_SIDE + 1, MAX_ENTRIES)
+    rows = [_joined(row) for chunk in table.body() for row in zip(*chunk, strict=True)]
+    if heads_matrix(first, bool(rows)) if header is None else header:
         if not rows:
             raise table.error(line, "no rows follow the header")
         table.note(f"line {line} is the header")
         return first, rows
-    table.ensure_first_is_whole()
+    table.ensure_first_is_whole(lambda title: not is_number(first[0]) and " " not in title)
     return None, [_joined(table.first), *rows]
 
 
 def _joined(row: Row) -> tuple[int, str]:
     return row[0], _JOINT.join(row[1])
-
-
-def _is_header(cells: list[str], has_more: bool) -> bool:
-    """Text for the observations, or numbers for them that are plainly no distribution."""
-    entries = cells[1:] or cells
-    if 2 * sum(is_number(cell) or is_missing(cell) for cell in entries) < len(entries):
-        return True
-    if not has_more or not cells[0] or len(cells) < 3:
-        return has_more and not cells[0]
-    if is_number(cells[0]):
-        return cells == [str(n + (cells[0] == "1")) for n in range(len(cells))]
-    is_whole = all(cell.lstrip("-").isdecimal() for cell in entries)
-    return is_whole and len(set(entries)) == len(entries) and set(entries) != {"0", "1"}
 
 
 def _numbers(table: Table, rows: list[tuple[int, str]], skip: int) -> Floats:
@@ -126,6 +114,7 @@ def _spelled(table: Table, line: int, cells: list[str], skip: int) -> list[float
     return numbers
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _is_numbered(matrix: Floats) -> bool:
     """Whether the first column holds distinct whole numbers, and most rows sum to 1 without it."""
     first, rest = matrix[:, 0], matrix[:, 1:].sum(axis=1)
@@ -137,6 +126,7 @@ def _is_numbered(matrix: Floats) -> bool:
 
 def _tolerance(matrix: Floats) -> float:
     """How far from 1 a sum may be because the entries were rounded, as in 0.333, 0.333, 0.333."""
+    matrix = matrix.clip(0, 1)
     for digits in range(3, 10):
         if np.allclose(matrix, matrix.round(digits), rtol=0, atol=1e-13):
             rounding = matrix.shape[1] * 0.5 / 10**digits

@@ -9,8 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from dpverify.errors import MechanismError
+from dpverify.leakage.distributions import Prior
 from dpverify.leakage.figures import Leakage, LeakageError
-from dpverify.leakage.matrix import ChannelMatrix, Prior
+from dpverify.leakage.matrix import ChannelMatrix
 from dpverify.leakage.matrix_files import read_matrix
 from dpverify.leakage.question import Question
 from dpverify.leakage.sample_files import read_samples

@@ -16,7 +16,7 @@ Search: TypeAlias = Callable[[Floats, int], tuple[Floats, Integers]]
 
 _TREE_DIMENSIONS = 12
 _SEARCH_WORK = 2e8  # coordinates that a tree compares
-_LEAST_SEARCHES = 2000
+_LEAST_SEARCHES, _MOST_SEARCHES = 2000, 100_000
 _BLOCK = 4_000_000  # numbers held at once
 
 
@@ -27,13 +27,13 @@ def searcher(points: Floats) -> Search:
         return partial(_scan, centred, (centred**2).sum(axis=1) / 2, centre)
     from scipy.spatial import cKDTree
 
-    return partial(_descend, cKDTree(points, balanced_tree=False))
+    return partial(_descend, cKDTree(points, balanced_tree=False, compact_nodes=False))
 
 
 def affordable_searches(points: int, dimensions: int) -> int:
     """Searches slow down as dimensions are added, until each reads all the points."""
     in_tree = max(dimensions, 1) * min(points, 16 * 2 ** (0.8 * min(dimensions, _TREE_DIMENSIONS)))
-    return max(_LEAST_SEARCHES, int(_SEARCH_WORK / in_tree))
+    return min(max(_LEAST_SEARCHES, int(_SEARCH_WORK / in_tree)), _MOST_SEARCHES)
 
 
 def _descend(tree: Any, asked: Floats, count: int) -> tuple[Floats, Integers]:

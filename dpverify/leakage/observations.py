@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from dpverify.api.exactness import WHOLE_FLOATS
 from dpverify.grouping import Integers, joint_codes
 from dpverify.leakage.shannon import Floats
 from dpverify.outcomes import Block, Template, split
 
 Parts: TypeAlias = tuple[Floats, Integers]
 
-WHOLE_FLOATS = 2**53
 _NOT_FINITE = 4  # the words below this are "a number", NaN and the two infinities
 
 

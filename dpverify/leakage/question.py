@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from dpverify.leakage.distributions import Prior
 from dpverify.leakage.figures import Leakage, LeakageError
-from dpverify.leakage.matrix import ChannelMatrix, Prior
+from dpverify.leakage.matrix import ChannelMatrix
 from dpverify.leakage.samples import Samples
 from dpverify.settings import Settings
 
@@ -25,6 +26,8 @@ class Question:
         return shown.leakage(self.prior, self.relabel)
 
     def of_samples(self, samples: Samples) -> Leakage:
+        from dpverify.leakage.estimation import estimate  # it loads SciPy
+
         if self.prior is not None:
             raise LeakageError(
                 "samples take no prior: theirs is the frequency of each secret. A matrix file "
@@ -34,4 +37,4 @@ class Question:
             samples = samples.features(self.features)
         if self.relabel:
             samples = samples.relabel(self.relabel)
-        return samples.leakage(self.settings.alpha, self.settings.seed)
+        return estimate(samples, self.settings.alpha, self.settings.seed)

@@ -23,6 +23,7 @@ class Rows:
         self.points = points
         self.totals = np.bincount(secrets)
         self.spaces: Sequence[Floats | None] = points.spaces or [None]
+        self.searches = affordable_searches(*points.numbers.shape)
         # Only the first half, which always trains, has a say in the cells.
         guides = min(len(secrets) // 2, _GUIDING_ROWS)
         self._columns = points.telling_columns(codes[:guides], secrets[:guides])
@@ -30,6 +31,9 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.secrets)
+
+    def rotated(self, places: int) -> Rows:
+        return Rows(np.roll(self.secrets, places), np.roll(self.codes, places), self.points)
 
     def binned(self, count: int) -> Integers:
         """The cell of each row, among `count` cells or so."""
@@ -42,5 +46,5 @@ class Rows:
 
     def tested(self, start: int, stop: int) -> slice:
         """The rows from `start` to `stop`, or as many of them as the searches leave time for."""
-        limit = affordable_searches(len(self.points), self.points.numbers.shape[1])
-        return slice(start, stop if len(self.points) <= limit else min(stop, start + limit))
+        is_cheap = len(self.points) <= self.searches
+        return slice(start, stop if is_cheap else min(stop, start + self.searches))

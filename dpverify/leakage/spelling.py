@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
-_TIDY = str.maketrans(
-    {"\N{MINUS SIGN}": "-"} | dict.fromkeys("$€£\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
-)
+_TIDY = str.maketrans("\N{MINUS SIGN}", "-", "$€£")
 _EXPONENT = r"(?:[eE][+-]?\d{1,4})?"
 _WITH_POINT = re.compile(
     rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT} ?%?", re.ASCII
@@ -15,6 +14,7 @@ _WITH_POINT = re.compile(
 _WITH_COMMA = re.compile(
     rf"[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[. ]\d{{3}})+)(?:,\d+)?{_EXPONENT} ?%?", re.ASCII
 )
+_NEGATIVE = re.compile(r"\((\d+\.?\d*)\)|([\d.,]+)-")  # as accounts write them
 _FRACTION = re.compile(r"(\d{1,18}) ?/ ?([1-9]\d{0,17})", re.ASCII)
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "#div/0!", "#value!"}
 
@@ -36,8 +36,17 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in _MISSING
 
 
-def read_numbers(cells: Sequence[str], separator: str) -> list[float | None]:
-    """The number in each cell that holds one. The cells together settle what a comma means."""
+def has_decimal_comma(cell: str) -> bool:
+    """Whether the cell is a number whose comma cannot mark thousands."""
+    text = _tidy(cell)
+    return "," in text and bool(_WITH_COMMA.fullmatch(text)) and not _WITH_POINT.fullmatch(text)
+
+
+def read_numbers(cells: Sequence[str], separator: str, commas: bool = False) -> list[float | None]:
+    """The number in each cell that holds one. The cells together settle what a comma means.
+
+    Where they do not, `commas` says that the rest of the file has decimal commas.
+    """
     texts = [_tidy(cell) for cell in cells]
     with_point = [bool(_WITH_POINT.fullmatch(text)) for text in texts]
     with_comma = [bool(_WITH_COMMA.fullmatch(text)) for text in texts]
@@ -46,6 +55,7 @@ def read_numbers(cells: Sequence[str], separator: str) -> list[float | None]:
     if has_point and has_comma:
         place = max(forms.index((True, False)), forms.index((False, True)))
         raise Unclear(place, f"{cells[place]!r}: decimal points and decimal commas are mixed")
+    has_comma |= commas and not has_point
     if not has_point and not has_comma and separator != ",":
         for place, text in enumerate(texts):
             if with_point[place] and "," in text:
@@ -62,7 +72,9 @@ def read_numbers(cells: Sequence[str], separator: str) -> list[float | None]:
 
 
 def _tidy(cell: str) -> str:
-    return cell.translate(_TIDY).strip()
+    text = (cell if cell.isascii() else normalize("NFKC", cell)).translate(_TIDY).strip()
+    negative = _NEGATIVE.fullmatch(text) if text.endswith((")", "-")) else None
+    return f"-{negative[1] or negative[2]}" if negative else text
 
 
 def _fraction(text: str) -> float | None:

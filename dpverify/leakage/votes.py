@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from dpverify.grouping import Integers
 from dpverify.leakage.nearest import Search, searcher
@@ -88,8 +88,9 @@ class Voters:
 
     def _tally(self, found: list[tuple[Integers, Integers]], asked: int) -> Votes:
         rows, points = (np.concatenate(part) for part in zip(*found, strict=True))
-        chosen = csr_array((np.ones(len(rows)), (rows, points)), (asked, len(self._sizes)))
-        return chosen @ self._counts
+        each = np.arange(len(rows) + 1)
+        chosen = csc_array((np.ones(len(rows)), rows, each), (asked, len(rows))).tocsr()
+        return chosen @ self._counts[points]
 
 
 def _radius(distances: Floats, reached: Integers, k: int) -> Floats:
