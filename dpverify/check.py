@@ -300,7 +300,9 @@ class _Hunt:
 
         self.reporter.stage("searching", found)
         mechanism, leaks = self.mechanism, found.violations
-        seconds = min(self._left, SECOND_OPINION) if leaks else self._left - self._kept_for_floats
+        # A pass that has run out of time once gets no more.
+        kept = 0.0 if found.cut_short and found.left_subset else self._kept_for_floats
+        seconds = min(self._left, SECOND_OPINION) if leaks else self._left - kept
         share = self._share(1 - PASS_ALPHA * (mechanism.floating_point + mechanism.timing), seconds)
         result = search(mechanism, self.program, share, leads, self.reporter.progress)
         if not leaks:

@@ -39,6 +39,7 @@ from dpverify.settings import Settings
 from dpverify.witness import Witness
 
 LEAST_RUNS, MOST_RUNS = 1000, 10**10
+GROWTH = (1, 2, 4, 8)  # times the saved runs
 _WHOLE = {False: (-math.inf, math.inf), True: (0, 1)}  # the range of a number, and of a bool
 
 
@@ -130,11 +131,12 @@ def _sampled(
     runner = Runner(mechanism, program if saved.kind == "algorithm" else None)
     rng = np.random.default_rng([settings.seed, *b"replay"])
     certifier = Certifier(mechanism, settings.alpha, partial(tally, runner, rng, deadline))
-    runs = max(saved.runs, LEAST_RUNS)
-    witness = certifier.look(case, event, runs, saved.kind)
-    if refutes(witness) or not _seems_to_refute(witness):
-        return witness
-    return certifier.look(case, event, 5 * runs, saved.kind, last=True)
+    runs = max(saved.runs, LEAST_RUNS if saved.method == "computed" else 1)
+    sizes = [runs * factor for factor in GROWTH]
+    for witness in certifier.looks(case, event, sizes, saved.kind, last=True):
+        if refutes(witness) or not _seems_to_refute(witness):
+            break
+    return witness
 
 
 def _seems_to_refute(witness: Witness) -> bool:

@@ -10,16 +10,16 @@ from typing import TypeAlias
 from dpverify.sample.limits import NoOutcome, OutOfTime
 from dpverify.sample.runner import Case, Samples
 from dpverify.search.bench import Bench
-from dpverify.search.certify import Certifier, Kind, Tally, refutes
+from dpverify.search.certify import Certifier, Kind, Tally
 from dpverify.search.events import Event
 from dpverify.search.learn.contrast import Contrast, Proposal
+from dpverify.search.looks import Pilot, certified
 from dpverify.search.rating import rating, runs_to_refute
 from dpverify.search.table import Table
 from dpverify.witness import Witness
 
 GROWTH = 4  # of the runs, from one round to the next
 LEAP = 8  # the runs of a look, over the most that a round may have
-MANY, SURE = 20, 1 << 20  # hits on the first input, and a factor on the evidence
 MAX_HELD = 1 << 21  # numbers a side
 RELEARNING, SAFE_LOOK, LAST_LOOK = 0.02, 0.3, 0.8  # of the time that is left
 
@@ -37,14 +37,6 @@ class Trial:
     doubt: float = 1.0
 
 
-@dataclass(frozen=True)
-class Lead:
-    trial: Trial
-    case: Case  # the event is likelier on its first input
-    event: Event
-    needed: float  # the runs that a look needs
-
-
 class Pursuit:
     """Raises OutOfTime at the bench's deadline."""
 
@@ -52,7 +44,7 @@ class Pursuit:
         self.bench = bench
         self.open: list[Trial] = []  # those still in doubt at their most runs
         self.overtime = -math.inf  # the deadline moves to this for a look that should succeed
-        self._leads: list[Lead] = []
+        self._last: tuple[Trial, Pilot] | None = None
         self._kind, self._tally = kind, tally
         self._certifier = Certifier(bench.mechanism, alpha, tally)
 
@@ -60,13 +52,10 @@ class Pursuit:
         """Learns on ever more runs, for as long as the claim seems in danger."""
         self.bench.pairs += 1
         try:
-            while lead := self._lead(trial):
-                self._leads.append(lead)
-                if lead.needed <= LEAP * min(trial.most, LEAP * trial.runs):
-                    self.bench.deadline = max(self.bench.deadline, self.overtime)
-                    witness = self.look(lead.case, lead.event, max(int(lead.needed), trial.runs))
-                    if refutes(witness):
-                        return witness
+            while pilot := self._pilot(trial):
+                self._last = trial, pilot
+                if witness := self._certified(pilot, LEAP * min(trial.most, LEAP * trial.runs)):
+                    return witness
                 trial = replace(trial, runs=GROWTH * trial.runs)
                 if trial.runs > trial.most:
                     self.open.append(trial)
@@ -82,31 +71,38 @@ class Pursuit:
 
     def stronger(self) -> Iterator[Witness]:
         """After a chase that gave a witness: what the time and alpha left certify on its case."""
-        bench, lead = self.bench, self._leads[-1]
+        assert self._last is not None
+        bench, (trial, lead) = self.bench, self._last
         # An event that is rare on one input looks like any other on few runs.
         runs = bench.runs_within(lead.case, lead.event, RELEARNING * bench.left)
-        lead = self._lead(replace(lead.trial, runs=max(runs, lead.trial.runs))) or lead
+        lead = self._pilot(replace(trial, runs=max(runs, trial.runs))) or lead
         # A look that overruns certifies nothing, so a short one comes before the long one.
         for share in (SAFE_LOOK, LAST_LOOK):
             runs = bench.runs_within(lead.case, lead.event, share * bench.left)
             yield self.look(lead.case, lead.event, runs, last=share == LAST_LOOK)
 
-    def _lead(self, trial: Trial) -> Lead | None:
+    def _certified(self, pilot: Pilot, most: int) -> Witness | None:
+        claim, alpha = (
+            self.bench.mechanism.claim_at(pilot.case.parameters),
+            self._certifier.next_alpha(),
+        )
+        if runs_to_refute(claim, pilot.counts, pilot.runs, alpha) > most:
+            return None
+        self.bench.deadline = max(self.bench.deadline, self.overtime)
+        return certified(self.bench, self._certifier, pilot, self._kind, most)
+
+    def _pilot(self, trial: Trial) -> Pilot | None:
         """None unless fresh runs leave the claim in doubt."""
         proposal, runs = trial.learner(trial.case, trial.runs), trial.runs
         if proposal is None:
             return None
         case = trial.case.swapped() if proposal.swapped else trial.case
         claim = self.bench.mechanism.claim_at(case.parameters)
-        counts = self._tally(case, proposal.event, runs)
-        is_unbounded = counts[1] == 0 < counts[0]  # for all that these runs can tell
-        if not (is_unbounded or rating(claim, *counts, runs, trial.doubt) > 1):
-            return None
-        if is_unbounded and counts[0] >= MANY:
-            # The second input most likely cannot give the event, so plan as if that were sure.
-            counts, runs = (int(counts[0] - 2 * counts[0] ** 0.5) * SURE, 0), runs * SURE
-        needed = runs_to_refute(claim, counts, runs, self._certifier.next_alpha())
-        return Lead(trial, case, proposal.event, needed)
+        pilot = Pilot.of(self._tally, case, proposal.event, runs)
+        is_unbounded = pilot.counts[1] == 0 < pilot.counts[0]  # for all that these runs can tell
+        return (
+            pilot if is_unbounded or rating(claim, *pilot.counts, runs, trial.doubt) > 1 else None
+        )
 
 
 def contrast_of(bench: Bench, case: Case, chunks: Iterable[Samples]) -> Contrast:

@@ -30,7 +30,7 @@ from dpverify.witness import Progress, Witness
 
 # The least effort, in runs a side. No budget cuts it.
 BIT_CASES = 5
-BIT_RUNS = 128
+FEW_BIT_RUNS, BIT_RUNS = 32, 128
 JOINED_BIT_RUNS = 1500  # where noise may be added by hand
 GLANCE = 24  # which show whether an outcome has floats at all
 WIDE = 64  # floats in an outcome: with so many and no join, a glance will do
@@ -54,7 +54,7 @@ class FloatingPointPass:
         self.pursuit = Pursuit(self.bench, settings.alpha, "floating-point", self.bench.tally)
         # Outside the subset there is no telling where noise is added.
         self.may_join = program is None or bool(joins(mechanism, program))
-        self._is_proved, self._has_narrow_types = is_proved, program is None
+        self._is_proved, self._is_black_box = is_proved, program is None
         self._candidates = Candidates(mechanism, program, settings.pinned)
         self._gauge = Gauge(mechanism, settings.seed, self.may_join)
         self._slow_run = math.inf  # seconds
@@ -79,6 +79,8 @@ class FloatingPointPass:
 
     def _least_trials(self) -> Iterator[Trial]:
         named = [Cases(self._candidates, each) for each in named_parameters(self._candidates)]
+        # A slow function may have time for one case only, and a leak by hand shows in any.
+        yield from self._on_bits(named[:1], self._is_black_box, FEW_BIT_RUNS)
         yield from self._on_bits(named, BIT_CASES, BIT_RUNS)
         yield from self._on_bits(named, 2 * self.may_join, JOINED_BIT_RUNS)
         if self.may_join and self._is_proved:  # the join may be on a branch that no default takes
@@ -116,7 +118,7 @@ class FloatingPointPass:
         return Trial(case, self._values, runs, 16 * runs, doubt=-0.5)
 
     def _more_values(self, others: list[Cases], reopened: list[Trial]) -> Iterator[Trial]:
-        for cases, screen in [*self._screens] if self._has_narrow_types else ():
+        for cases, screen in [*self._screens] if self._is_black_box else ():
             for case in cases.narrow(long=True):
                 yield from (self._on_values(suspect.case, 32) for suspect in screen.among([case]))
             # The guide is blind to noise that is added by hand and then compared.
@@ -129,7 +131,7 @@ class FloatingPointPass:
     def _screened(self, cases: Cases) -> list[Suspect]:
         screen = Screen(self.bench, self._gauge, cases, self._is_proved)
         self._screens.append((cases, screen))
-        narrow = screen.among(cases.narrow(long=False)) if self._has_narrow_types else []
+        narrow = screen.among(cases.narrow(long=False)) if self._is_black_box else []
         return sorted([*screen.in_doubles(), *narrow], key=Suspect.rank)
 
     def _first_witness(self, trials: Iterable[Trial], seconds: float) -> Witness | None:
@@ -141,7 +143,7 @@ class FloatingPointPass:
         width = len(float_paths(contrast.tables))
         if not width:
             return None
-        if width < WIDE or self.may_join or runs > BIT_RUNS:
+        if runs > FEW_BIT_RUNS and (width < WIDE or self.may_join or runs > BIT_RUNS):
             contrast = self._contrast(case, runs)
         return bit_event(contrast, cases.factors(case), self.may_join)
 

@@ -108,7 +108,8 @@ def repair_words(repair: Repair, within: str) -> str:
 def search_words(searched: Searched) -> str:
     highest = loss(searched.highest) if searched.highest else "0"
     effort = f"{searched.runs:,} runs on {counted(searched.pairs, 'pair')} of inputs"
-    return f"{effort}; the highest loss certified is {highest}"
+    against = f", against {claim_words(searched.highest.claim)}" if searched.highest else ""
+    return f"{effort}; the highest loss certified is {highest}{against}"
 
 
 def blind_words(best: BlindSpot, others: BlindSpot) -> str:

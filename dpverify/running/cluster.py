@@ -8,7 +8,7 @@ from typing import Any
 from dpverify.running.blame import Failure
 from dpverify.running.workers import Link, Worker
 
-PATIENCE = 4  # seconds to connect, and as many for a first worker to join
+PATIENCE, WORKER_PATIENCE = 4, 4  # seconds to connect, and for a first worker to join
 IMPORT_SECONDS = 30
 
 
@@ -28,7 +28,7 @@ def connect(address: str) -> Any:
     except (OSError, ValueError) as error:
         raise ClusterError(f"cannot reach the cluster at {address}: {error}") from None
     try:
-        client.wait_for_workers(1, PATIENCE)
+        client.wait_for_workers(1, WORKER_PATIENCE)
     except TimeoutError:
         raise ClusterError(f"the cluster at {address} has no workers") from None
     return client
@@ -44,7 +44,7 @@ def ensure_reachable(address: str) -> None:
             return str(error)
         return None
 
-    with Worker(attempt, IMPORT_SECONDS + 2 * PATIENCE) as worker:
+    with Worker(attempt, IMPORT_SECONDS + PATIENCE + WORKER_PATIENCE) as worker:
         problem = worker.result()
     if isinstance(problem, Failure):
         raise ClusterError(f"cannot reach the cluster at {address}: {problem.message}")

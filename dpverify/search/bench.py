@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -47,6 +46,7 @@ class Bench:
         self.deadline = time.monotonic() + settings.seconds
         self.runner = Runner(mechanism, program, self._report)
         self.pairs = 0
+        self.last_tally = 0.0  # the seconds that it took
         self.width = 1  # how many jobs run at once
         self.notes: list[str] = []
         self._program, self._settings, self._progress = program, settings, progress
@@ -96,22 +96,21 @@ class Bench:
         """A `certify.Tally`. Raises NoOutcome."""
         pieces = min(PIECES * self.width, runs) if self.width > 1 else 1
         sizes = [(runs + piece) // pieces for piece in range(pieces)]
-        first = second = 0
+        first, second, started = 0, 0, time.monotonic()
         for result in self.do([Job(tally, case, (event, size)) for size in sizes]):
             if isinstance(result.value, NoOutcome):
                 raise result.value
             first, second = first + result.value[0], second + result.value[1]
+        self.last_tally = time.monotonic() - started
         return first, second
 
     def runs_within(self, case: Case, event: Event, seconds: float) -> int:
         """The runs a side that fit in so many seconds, the time to find out included."""
         stop, runs = time.monotonic() + seconds, 4
         while True:
-            started = time.monotonic()
             self.tally(case, event, runs)
-            now = time.monotonic()
-            if now - started > seconds / 40:
-                return max(int(runs * (stop - now) / (now - started)), 1)
+            if self.last_tally > seconds / 40:
+                return max(int(runs * (stop - time.monotonic()) / self.last_tally), 1)
             runs *= 2
 
     def note(self, text: str) -> None:
@@ -142,7 +141,7 @@ class Bench:
 
     def _collected(self, job: Job[T], future: Future[Any], deadline: float) -> Done[T]:
         if self._pool and not future.done():
-            return Done(OutOfTime(), math.inf)
+            return Done(OutOfTime(), 0.0)
         with self._pool_may_fail():
             if self._pool:
                 result = self._pool.result(future)

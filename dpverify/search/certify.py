@@ -6,8 +6,9 @@ its two Clopper-Pearson bounds fails with at most half that share, and the share
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -46,31 +47,30 @@ class Certifier:
 
         The `last` look spends all that is left. A look that raises has spent its share too.
         """
+        return next(self.looks(case, event, [runs], kind, last))
+
+    def looks(
+        self, case: Case, event: Event, sizes: Sequence[int], kind: Kind, last: bool = False
+    ) -> Iterator[Witness]:
+        """One look, at a sample that grows to each of the sizes. They split its alpha evenly."""
         if not case.is_covered_by(self._mechanism):
             raise ValueError("the claim does not cover this case")
         alpha = self._left if last else self.next_alpha()
         self._left -= alpha
         self._looks += 1
-        counts = self._tally(case, event, runs)
-        likelier = probability_lower(counts[0], runs, alpha / 2)
-        rarer = probability_upper(counts[1], runs, alpha / 2)
         claim = self._mechanism.claim_at(case.parameters)
-        epsilon, rho, order = losses(claim, likelier, rarer, kind)
-        return Witness(
-            kind,
-            case.inputs,
-            case.parameters,
-            claim,
-            event.text(),
-            "sampled",
-            (counts[0] / runs, counts[1] / runs),
-            counts,
-            (runs, runs),
-            epsilon,
-            rho,
-            order,
-            definition=event,
-        )
+        counts = (0, 0)
+        for before, runs in itertools.pairwise([0, *sizes]):
+            more = self._tally(case, event, runs - before)
+            counts = counts[0] + more[0], counts[1] + more[1]
+            likelier = probability_lower(counts[0], runs, alpha / len(sizes) / 2)
+            rarer = probability_upper(counts[1], runs, alpha / len(sizes) / 2)
+            yield Witness(
+                *(kind, case.inputs, case.parameters, claim, event.text(), "sampled"),
+                *((counts[0] / runs, counts[1] / runs), counts, (runs, runs)),
+                *losses(claim, likelier, rarer, kind),
+                definition=event,
+            )
 
 
 def refutes(witness: Witness) -> bool:

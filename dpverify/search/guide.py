@@ -29,6 +29,7 @@ from dpverify.search.candidates.mutations import mutated
 from dpverify.search.ledger import Ledger, ledger_of
 
 HEAD_START, HEAD_SHARE = 48, 0.12  # cases, and of the budget at most
+GLANCE = 6  # cases
 SHARE = 0.25  # of the time since, at most
 PLAIN = 8.0  # times the claim: a larger overspend is no easier to certify
 BETTER = 1.2  # than the last lead of its kind, to be one
@@ -52,7 +53,9 @@ class Guide:
         self._counts: Counter[str] = Counter()
         self._habits: dict[str, dict[Hashable, Case]] = {}  # by parameters: the first case of each
         self._steps = self._screening(cases)
-        self._advance(HEAD_START, HEAD_SHARE * bench.seconds)
+        for _ in range(HEAD_START // GLANCE):
+            if not self._has_plain_lead():
+                self._advance(GLANCE, HEAD_SHARE * bench.seconds - self._spent)
 
     @property
     def seconds_a_run(self) -> float:
@@ -62,11 +65,20 @@ class Guide:
         """Whether the case has been seen to be far slower than others."""
         return any(hash(repr((side, case.parameters))) in self._stalled for side in case.inputs)
 
+    def overspends(self, case: Case) -> bool:
+        """Whether the case has the worst ledger so far, and that is past the claim."""
+        spent, worst = self._best.get("spent", (0.0, None))
+        return case is worst and spent > 1
+
     def lead(self, effort: int) -> Case | None:
         """The next case worth sampling, after so many more have been screened."""
         if not self._waiting:
             self._advance(effort, SHARE * (self._bench.seconds - self._bench.left) - self._spent)
         return self._waiting.pop(next(iter(self._waiting))) if self._waiting else None
+
+    def _has_plain_lead(self) -> bool:
+        spent, _ = self._best.get("spent", (0.0, None))
+        return spent >= PLAIN or bool(self._waiting.keys() - self._best.keys())
 
     def _advance(self, count: int, seconds: float) -> None:
         started = time.monotonic()

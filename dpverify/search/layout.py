@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,6 +11,8 @@ from typing import assert_never
 from dpverify.outcomes import Container, Literal, Raised, Slot, Template
 
 WILDCARD = "_"
+MAX_WRITTEN = 32  # numbers in one string
+_WRITTEN = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
 
 @dataclass
@@ -18,6 +21,7 @@ class Layout:
 
     slots: dict[str, tuple[int, Slot]] = field(default_factory=dict)  # path: place, type
     lengths: dict[str, int] = field(default_factory=dict)  # "len(out)": 3
+    written: dict[str, float] = field(default_factory=dict)  # in text; "numbers_in(out)[0]": 2.5
     facts: set[str] = field(default_factory=set)  # true of every outcome with this template
     # For each list, set or dict, the paths of the numbers that `in` looks at.
     members: dict[str, list[str]] = field(default_factory=dict)
@@ -38,6 +42,8 @@ def _visit(template: Template, path: str, layout: Layout, typed: bool = False) -
                 layout.facts.add(f"type({path}) is {template.value}")
         case Literal(text):
             layout.facts.add(f"{path} is None" if text == "None" else f"{path} == {text}")
+            for place, number in enumerate(_WRITTEN.findall(text)[:MAX_WRITTEN]):
+                layout.written[f"numbers_in({path})[{place}]"] = float(number)
         case Raised(name, _):
             layout.facts |= {f"raises {name}", pattern(template, ())}
         case Container(name, items, access):

@@ -14,7 +14,7 @@ from typing import Any
 
 from dpverify.api.mechanism import Claim
 from dpverify.sample.jobs import Done, Job
-from dpverify.sample.limits import NoOutcome
+from dpverify.sample.limits import NoOutcome, OutOfTime
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates, key_of, rounds_visibly
@@ -101,10 +101,11 @@ class Race:
             self._bench.pairs += 1
             size = max(_size(case.inputs[0]), _size(case.inputs[1]), PLAIN_SIZE)
             runs = max(self._first_runs * PLAIN_SIZE // size, min(self._first_runs, 24))
+            weight = GROWTH if self._guide and self._guide.overspends(case) else 1
             # A case far slower than the first is dropped: it may never return.
             usual = self.rungs[0][0].seconds if self.rungs[0] else math.inf
-            patience = min(max(8 * usual, LEAST_PATIENCE), left)
-            return 0, Job(study, case, (runs, None, self._enough), patience)
+            patience = min(max(8 * weight * usual, LEAST_PATIENCE), left)
+            return 0, Job(study, case, (weight * runs, None, self._enough), patience)
         contender = contender or self._promotable(left, anyone=True)
         if contender is None:
             return None
@@ -161,7 +162,8 @@ class Race:
     def _record(self, rung: int, job: Job[Study], done: Done[Study]) -> Contender | None:
         case, runs = job.case, job.arguments[0]
         if isinstance(done.value, NoOutcome):
-            if rung == 0 and job.seconds >= LEAST_PATIENCE:
+            is_cut_off = isinstance(done.value, OutOfTime) and done.seconds < job.seconds
+            if rung == 0 and job.seconds >= LEAST_PATIENCE and not is_cut_off:
                 self._bench.note(
                     f"some inputs were left out, as the mechanism {done.value} on them"
                 )

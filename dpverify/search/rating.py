@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from dpverify.api.mechanism import Claim
-from dpverify.search.certify import losses
 from dpverify.search.table import Numbers
-from dpverify.witness import BlindSpot
 
 _ORDERS = np.array([1.01, 1.5, 2.5, 5.0, 12.0])
+_MANY = 20
 _LEAST_CLAIM = 1e-4  # a claim of 0 still needs a unit
 
 
@@ -39,18 +38,20 @@ def rating(claim: Claim, first: Any, second: Any, runs: float, caution: float) -
 def runs_to_refute(claim: Claim, counts: tuple[int, int], runs: int, alpha: float) -> float:
     """The runs a side with which a look at `alpha` would very likely succeed; inf if none."""
     first, second = _wilson(counts[0], runs, -1.0), _wilson(counts[1], runs, 1.0)
+    if counts[1] == 0 and counts[0] >= _MANY:  # the second input most likely cannot give the event
+        first, second = _wilson(counts[0], runs, -2.0), 0.0
+    return _least_runs(claim, first, second, deviations(alpha / 2) + 1)
+
+
+def runs_if_exact(claim: Claim, counts: tuple[int, int], runs: int, alpha: float) -> float:
+    """As `runs_to_refute`, if these counts gave the true chances, and the look's did too."""
+    return _least_runs(claim, counts[0] / runs, counts[1] / runs, deviations(alpha / 2))
+
+
+def _least_runs(claim: Claim, first: float, second: float, caution: float) -> float:
     sizes = np.ceil(16 * 1.25 ** np.arange(100))
-    caution = deviations(alpha / 2) + 1
     enough = rating(claim, first * sizes, second * sizes, sizes, caution) > 1  # type: ignore[arg-type]
     return float(sizes[enough.argmax()]) if enough.any() else math.inf
-
-
-def blind_spot(claim: Claim, runs: int, caution: float) -> BlindSpot:
-    """The least loss that stands out by `caution` deviations in nineteen of twenty samples."""
-    rarer = (0.5 - min(claim.delta, 0.49)) * np.exp(-np.geomspace(1e-4, 40, 2000))
-    shown = rating(claim, runs * np.full_like(rarer, 0.5), runs * rarer, runs, caution + 1.2) > 1
-    epsilon, rho, _ = losses(claim, 0.5, float(rarer[shown.argmax()]) if shown.any() else 0.0)
-    return BlindSpot(runs, epsilon or rho or 0.0)
 
 
 def deviations(alpha: float) -> float:

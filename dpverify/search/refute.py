@@ -14,8 +14,9 @@ from dpverify.search.candidates.cases import Candidates, rounds_visibly
 from dpverify.search.certify import Certifier, Kind, refutes
 from dpverify.search.confirm import chance_range, function_agrees
 from dpverify.search.learn.contrast import CAUTION
+from dpverify.search.looks import Pilot, certified
 from dpverify.search.race import Contender
-from dpverify.search.rating import rating, runs_to_refute
+from dpverify.search.rating import rating
 from dpverify.search.shrink import simpler
 from dpverify.search.trials import study
 from dpverify.witness import Witness
@@ -33,7 +34,7 @@ class Disagreement(Exception):
 
 class Refuter:
     def __init__(self, bench: Bench, candidates: Candidates, alpha: float) -> None:
-        self.most_runs = 0  # a side, in a look that has ended
+        self.most_runs = 0  # a side, that one pair has had at once
         self._bench = bench
         self._candidates = candidates
         self._certifier = Certifier(bench.mechanism, alpha, bench.tally)
@@ -54,13 +55,12 @@ class Refuter:
         A look that runs out of time shows nothing, so a short one goes first, and times the other.
         """
         case, event = contender.oriented, contender.best.event
+        self.most_runs = max(self.most_runs, contender.runs)
         stop, looks = time.monotonic() + seconds, []
         with suppress(NoOutcome):
             runs = self._bench.runs_within(case, event, SHORT_LOOK * seconds)
-            started = time.monotonic()
             looks.append(self._look(case, contender, runs))
-            now = time.monotonic()
-            runs = max(int(runs * (stop - now) / (now - started)), 1)
+            runs = max(int(runs * (stop - time.monotonic()) / self._bench.last_tally), 1)
             looks.append(self._look(case, contender, runs, last=True))
         witness = max(looks, key=lambda each: (refutes(each), each.loss), default=None)
         return self._finished(witness) if witness and witness.loss else None
@@ -69,20 +69,16 @@ class Refuter:
         """A rating flatters the event that it chose, so fresh runs first size the look."""
         case, best, runs = contender.oriented, contender.best, contender.runs
         try:
-            counts = self._bench.tally(case, best.event, runs)
+            pilot = Pilot.of(self._bench.tally, case, best.event, runs)
+            counts = pilot.counts
             fresh = float(rating(contender.claim, *counts, runs, CAUTION))
             contender.best = dataclasses.replace(best, counts=counts, runs=runs, rating=fresh)
-            needed = runs_to_refute(contender.claim, counts, runs, self._certifier.next_alpha())
-            if needed > MAX_LEAP * runs or needed / runs * contender.seconds > 2 * self._bench.left:
-                return None
-            witness = self._look(case, contender, max(int(needed), runs))
+            return certified(self._bench, self._certifier, pilot, _kind(case), MAX_LEAP * runs)
         except NoOutcome:
             return None
-        return witness if refutes(witness) else None
 
     def _look(self, case: Case, contender: Contender, runs: int, last: bool = False) -> Witness:
-        kind: Kind = "floating-point" if rounds_visibly(case) else "algorithm"
-        witness = self._certifier.look(case, contender.best.event, runs, kind, last)
+        witness = self._certifier.look(case, contender.best.event, runs, _kind(case), last)
         self.most_runs = max(self.most_runs, runs)
         return witness
 
@@ -115,3 +111,7 @@ class Refuter:
             raise Disagreement
         hint = self._candidates.parameters.hint(witness.parameters)
         return dataclasses.replace(witness, hint=hint)
+
+
+def _kind(case: Case) -> Kind:
+    return "floating-point" if rounds_visibly(case) else "algorithm"

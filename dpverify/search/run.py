@@ -22,17 +22,17 @@ from dpverify.search.candidates.ranked import interleaved
 from dpverify.search.certify import refutes
 from dpverify.search.computed.hunt import computed_search
 from dpverify.search.guide import Guide
-from dpverify.search.learn.contrast import CAUTION
 from dpverify.search.maximise import strongest
+from dpverify.search.power import blind_spot
 from dpverify.search.race import Race, first_runs
-from dpverify.search.rating import blind_spot, deviations
 from dpverify.search.refute import CLEAR, Disagreement, Refuter
 from dpverify.settings import Settings
 from dpverify.witness import Progress, SearchResult, Witness
 
 LAST_LOOK = 0.12  # of the budget
+TO_CERTIFY = 0.6  # of all runs: about what is left when a violation is first noticed
 STRUCTURED_FIRST = 120  # cases, before Hypothesis is worth its import
-TRIES_TO_RETURN = 60  # cases
+TRIES_TO_RETURN = 120  # inputs
 
 
 def search(
@@ -86,8 +86,11 @@ def sampled_search(
         return refuter.last_look(leaders[0], 0.7 * bench.left) if leaders else None
 
     result, claim = _result(bench, attempt), mechanism.claim_at(candidates.parameters.base)
-    efforts = (refuter.most_runs, deviations(settings.alpha / 4)), (runs, CAUTION)
-    return replace(result, blind=tuple(blind_spot(claim, max(n, 1), z) for n, z in efforts))
+    if result.witness or not refuter.most_runs:
+        return result
+    most, budget = max(refuter.most_runs, runs), max(int(bench.runs * TO_CERTIFY / 2), 1)
+    blind = (blind_spot(claim, each, budget, settings.alpha / 8) for each in (most, runs))
+    return replace(result, blind=tuple(blind))
 
 
 def audit(
@@ -123,11 +126,12 @@ def ensure_returns(mechanism: Mechanism, settings: Settings) -> None:
     candidates = Candidates(mechanism, None, settings.pinned)
     errors: list[Raised] = []
     failure = None
-    for case in itertools.islice(candidates.cases(), TRIES_TO_RETURN):
+    alone = (Case((side, side), c.parameters) for c in candidates.cases() for side in c.inputs)
+    for case in itertools.islice(alone, TRIES_TO_RETURN):
         try:
             # The first call may be slow with good reason: it imports, compiles and fills caches.
             limit = min(deadline, time.monotonic() + 0.8 * (deadline - time.monotonic()))
-            first, second = next(runner.chunks(case, 1 + 3 * bool(errors), rng, limit))
+            first, second = next(runner.chunks(case, 1 + bool(errors), rng, limit))
         except NoOutcome as error:
             failure = failure or error
             if error.position is None and time.monotonic() < limit:

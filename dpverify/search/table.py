@@ -49,7 +49,9 @@ class Table:
             for block, shape, size in zip(blocks, shape_of, rows, strict=True):
                 layout = layouts[shape]
                 slot = layout.slots.get(path)
-                value = block.columns[slot[0]] if slot else layout.lengths.get(path, np.nan)
+                value = block.columns[slot[0]] if slot else layout.lengths.get(path)
+                if value is None:
+                    value = layout.written.get(path, np.nan)
                 if type(value) is int and abs(value) >= 2**1023:
                     value = np.inf if value > 0 else -np.inf
                 column[start : start + size] = value

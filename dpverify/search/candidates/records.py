@@ -80,6 +80,7 @@ def _backgrounds(values: Sequence[Any], constants: Constants) -> list[tuple[Sequ
     fills: list[Sequence[Any]] = [[value] for value in values[:12]]
     fills[1:1] = [fills.pop(1), values[:2]] if len(values) > 1 else []
     fills.insert(4, [*values])
+    fills.insert(6, [value for value in values[:2] for _ in range(2)])
     return [([], 0), *ranked_product(fills, sizes)] if values else []
 
 

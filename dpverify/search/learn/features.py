@@ -47,6 +47,7 @@ def features_of(contrast: Contrast) -> Features:
     slots: dict[str, Slot] = {}
     for layout in layouts:
         slots.update({path: Slot.INT for path in layout.lengths if path not in slots})
+        slots.update(dict.fromkeys(layout.written, Slot.FLOAT))
         for path, (_, slot) in layout.slots.items():
             slots[path] = slot if slots.get(path, slot) is slot else Slot.FLOAT
     glances = [_glance(table) for table in contrast.tables]
