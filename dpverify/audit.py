@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,8 +13,9 @@ from dpverify.position import Position
 from dpverify.results import Remark, Violation, plain
 from dpverify.running.blame import Failure, failure_from
 from dpverify.running.tasks import Ending, Reporter, run_function
-from dpverify.running.workers import Link, Worker
+from dpverify.running.workers import Link
 from dpverify.settings import Settings
+from dpverify.stages.opening import lowered, prover_at_work
 from dpverify.witness import Witness
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 ENGINES = ("dpverify.lang.lower", "dpverify.prove.prover", "dpverify.search.computed.audit")
 PROVER_SHARE = 0.25  # of the budget
-PROVER_GRACE = 0.25  # seconds
 COMPUTED_SHARE = 0.75  # of what the prover leaves
 LEAST_SAMPLING = 0.5  # seconds
 PASS_ALPHA = 0.1  # of alpha, for floating point and timing
@@ -55,6 +54,9 @@ class Audit:
     @property
     def line(self) -> int:
         return self.position.line
+
+    def noted(self, note: str) -> Audit:
+        return replace(self, notes=(*self.notes, note))
 
     def __repr__(self) -> str:
         from dpverify.report.audit_report import plain_text
@@ -100,7 +102,7 @@ def measure(mechanism: Mechanism, settings: Settings, reporter: Reporter) -> Aud
     found = replace(found, parameters=plain(parameters), claim=mechanism.claim_at(parameters))
 
     reporter.stage("proving", found)
-    found = _from_above(mechanism, program, settings, found)
+    found = _from_above(mechanism, program, settings, reporter, found)
 
     unsure = True
     if program is not None:
@@ -131,7 +133,7 @@ def conclude(name: str, position: Position, ending: Ending[Audit]) -> Audit:
     if isinstance(found, Failure):
         failure, found = found, status.draft or Audit(name, position)
         if failure.timed_out and status.draft and not (failure.position and ending.stuck):
-            found = _noted(found, f"ran out of time while {status.stage}; --seconds gives it more")
+            found = found.noted(f"ran out of time while {status.stage}; --seconds gives it more")
         else:
             error = Remark(failure.position or position, failure.message)
             found = Audit(name, position, error=error)
@@ -139,32 +141,29 @@ def conclude(name: str, position: Position, ending: Ending[Audit]) -> Audit:
 
 
 def _lowered(mechanism: Mechanism, found: Audit) -> tuple[Program | None, Audit]:
-    from dpverify.lang.lower import lower
-
-    try:
-        return lower(mechanism.function), found
-    except OutsideSubset as outside:
-        where = f"line {outside.position.line} is outside the subset"
-        return None, _noted(found, f"nothing is proved or computed: {where}: {outside.reason}")
-    except Exception as error:
-        return None, _noted(found, f"the front end failed: {failure_from(error).message}")
+    program = lowered(mechanism)
+    if isinstance(program, OutsideSubset):
+        where = f"line {program.position.line} is outside the subset"
+        return None, found.noted(f"nothing is proved or computed: {where}: {program.reason}")
+    if isinstance(program, Failure):
+        return None, found.noted(f"the front end failed: {program.message}")
+    return program, found
 
 
 def _from_above(
-    mechanism: Mechanism, program: Program | None, settings: Settings, found: Audit
+    mechanism: Mechanism,
+    program: Program | None,
+    settings: Settings,
+    reporter: Reporter,
+    found: Audit,
 ) -> Audit:
-    """Z3 gets a worker of its own, so that the search still runs if it hangs or crashes."""
-    seconds, prover = settings.seconds * PROVER_SHARE, None
+    seconds, work = settings.seconds * PROVER_SHARE, None
     if program is not None and not mechanism.timing:
         work = partial(_prove, mechanism, program, dict(settings.pinned), seconds)
-        prover = Worker(work, seconds + PROVER_GRACE)
-    with prover or nullcontext():
-        from dpverify.search.run import ensure_returns
-
-        ensure_returns(mechanism, settings)
+    with prover_at_work(work, seconds, mechanism, settings, reporter) as prover:
         answer = prover.result() if prover else None
     if isinstance(answer, Failure):
-        return _noted(found, f"no upper bound: the prover stopped: {answer.message}")
+        return found.noted(f"no upper bound: the prover stopped: {answer.message}")
     return replace(found, epsilon_upper=answer)
 
 
@@ -188,9 +187,9 @@ def _computed(
             candidates, program, settings.seconds, settings.seed, found.epsilon_upper
         )
     except Disagreement as error:
-        return True, _noted(found, error.note)
+        return True, found.noted(error.note)
     except Exception as error:
-        return True, _noted(found, f"the computed search failed: {failure_from(error).message}")
+        return True, found.noted(f"the computed search failed: {failure_from(error).message}")
     found = replace(found, growth=result.growth, profile=result.profile)
     return result.partial, _raised_by(result.witness, found)
 
@@ -257,7 +256,3 @@ def _raised_by(witness: Witness | None, found: Audit) -> Audit:
     if upper is not None and lower > upper and witness.kind != "algorithm":
         upper = None  # the proof is about the real numbers
     return replace(found, epsilon_lower=lower, epsilon_upper=upper, witness=Violation.of(witness))
-
-
-def _noted(found: Audit, note: str) -> Audit:
-    return replace(found, notes=(*found.notes, note))

@@ -168,6 +168,9 @@ class Result:
             return self.left_subset.position
         return self.position
 
+    def noted(self, note: str) -> Result:
+        return dataclasses.replace(self, notes=(*self.notes, note))
+
     def exit_code(self, allow_unproved: bool = False) -> int:
         if self.verdict != "unproved":
             return {"proved": PASSED, "violated": VIOLATED, "error": ERROR}[self.verdict]

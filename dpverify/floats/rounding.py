@@ -36,6 +36,7 @@ GLANCE = 24  # which show whether an outcome has floats at all
 WIDE = 64  # floats in an outcome: with so many and no join, a glance will do
 SUSPECTS = 3
 SUSPECT_RUNS = 128
+SLOW = 2.5e-4  # seconds a run
 MOST_RUNS = 1 << 18
 
 
@@ -65,6 +66,20 @@ class FloatingPointPass:
     def wants_more(self) -> bool:
         return self.may_join or bool(self.pursuit.open)
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether a glance has shown that `least` would take seconds."""
+        return SLOW < self._slow_run / SLOWER < math.inf
+
+    def glance(self, seconds: float, with_a_lead: float) -> Witness | None:
+        """A few runs of one case, which is all that noise added by hand needs."""
+        self.pursuit.overtime = time.monotonic() + with_a_lead
+        plain = Cases(self._candidates, self._candidates.parameters.base)
+        try:
+            return self._first_witness(self._on_bits([plain], 1, FEW_BIT_RUNS), seconds)
+        except OutOfTime:
+            return None
+
     def least(self, seconds: float, with_a_lead: float = 0.0) -> Witness | None:
         """Raises OutOfTime if its fixed number of runs takes longer than the seconds given."""
         self.pursuit.overtime = time.monotonic() + with_a_lead
@@ -79,8 +94,6 @@ class FloatingPointPass:
 
     def _least_trials(self) -> Iterator[Trial]:
         named = [Cases(self._candidates, each) for each in named_parameters(self._candidates)]
-        # A slow function may have time for one case only, and a leak by hand shows in any.
-        yield from self._on_bits(named[:1], self._is_black_box, FEW_BIT_RUNS)
         yield from self._on_bits(named, BIT_CASES, BIT_RUNS)
         yield from self._on_bits(named, 2 * self.may_join, JOINED_BIT_RUNS)
         if self.may_join and self._is_proved:  # the join may be on a branch that no default takes

@@ -12,19 +12,21 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from dpverify.api.decorator import mechanism_of
 from dpverify.api.mechanism import Mechanism
-from dpverify.running.blame import Failure
+from dpverify.running.blame import Failure, failure_from
 from dpverify.running.cluster import ensure_reachable
 from dpverify.running.discovery import Entry, import_seconds
 from dpverify.running.loading import import_file, mechanism_named
 from dpverify.running.pinning import pinned_for
-from dpverify.running.workers import Link, Worker, cap_memory, run_all
+from dpverify.running.workers import TICK, Link, Worker, cap_memory, has_native_threads, run_all
 from dpverify.settings import Settings
 
 T = TypeVar("T")
 U = TypeVar("U")
 
-GRACE = 0.6  # seconds past the budget, after which a worker is killed
+GRACE = 0.8  # seconds past the budget, after which a worker is killed
 PROGRESS_EVERY = 0.1  # seconds
+FIRST_CALL = "calling it"  # a stage
+FROZEN_TICKS = 12
 STUCK_AFTER = 1.0  # seconds without progress
 
 
@@ -39,13 +41,14 @@ class Status:
 class Reporter:
     """A task's line to the progress display, and to whoever must speak for it if it dies."""
 
-    def __init__(self, link: Link) -> None:
-        self.allow = link.allow
-        self._publish = link.publish
+    def __init__(self, publish: Callable[[Status], None]) -> None:
+        self._publish = publish
         self._status = Status()
         self._next = 0.0
 
     def stage(self, name: str, draft: Any = None) -> None:
+        """Without a new `draft`, the last one stands."""
+        draft = self._status.draft if draft is None else draft
         self._status = replace(self._status, stage=name, draft=draft)
         self._publish(self._status)
 
@@ -116,7 +119,31 @@ def run_function(
     if settings.cluster:
         ensure_reachable(settings.cluster)
     with Worker(partial(_run, mechanism, task, settings), settings.seconds + GRACE) as worker:
-        return mechanism, _ending(worker)
+        if not _is_frozen(worker):
+            return mechanism, _ending(worker)
+    left = max(settings.seconds - (time.monotonic() - worker.started), settings.seconds / 2)
+    return mechanism, _run_here(mechanism, task, replace(settings, seconds=left), worker.started)
+
+
+def _is_frozen(worker: Worker[T]) -> bool:
+    """A fork loses a library's own threads, and a call then waits for them for ever."""
+    if not has_native_threads():
+        return False
+    asleep = 0
+    while asleep < FROZEN_TICKS and not worker.ends_within(TICK):
+        is_calling = worker.state is not None and worker.state.stage == FIRST_CALL
+        asleep = asleep + 1 if is_calling and worker.is_asleep() else 0
+    return asleep == FROZEN_TICKS
+
+
+def _run_here(mechanism: Mechanism, task: Task[T], settings: Settings, started: float) -> Ending[T]:
+    statuses = [Status()]
+    value: T | Failure
+    try:
+        value = _perform(mechanism, task, settings, Reporter(partial(statuses.__setitem__, 0)))
+    except Exception as error:
+        value = failure_from(error)
+    return Ending(value, statuses[0], time.monotonic() - started)
 
 
 def _load_and_run(entry: Entry, task: Task[T], settings: Settings, link: Link) -> T:
@@ -128,9 +155,13 @@ def _run(mechanism: Mechanism, task: Task[T], settings: Settings, link: Link) ->
     cap_memory(settings.memory)
     link.allow(settings.seconds + GRACE)
     link.capture_output()
+    return _perform(mechanism, task, settings, Reporter(link.publish))
+
+
+def _perform(mechanism: Mechanism, task: Task[T], settings: Settings, reporter: Reporter) -> T:
     mechanism.raise_fault()
     pinned = pinned_for(mechanism, settings.pinned)
-    return task(mechanism, replace(settings, pinned=pinned), Reporter(link))
+    return task(mechanism, replace(settings, pinned=pinned), reporter)
 
 
 def _ending(worker: Worker[T]) -> Ending[T]:

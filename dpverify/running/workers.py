@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import faulthandler
 import fcntl
+import math
 import os
 import re
 import resource
 import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable
@@ -91,9 +93,17 @@ class Worker(Generic[T]):
         self.close()
 
     def result(self) -> T | Failure:
-        while not self.poll():
-            wait(self.channels, TICK)
+        self.ends_within(math.inf)
         return self._ending[0]
+
+    def ends_within(self, seconds: float) -> bool:
+        stop = time.monotonic() + seconds
+        while not self.poll() and (left := stop - time.monotonic()) > 0:
+            wait(self.channels, min(left, TICK))
+        return bool(self._ending)
+
+    def is_asleep(self) -> bool:
+        return Path(f"/proc/{self._pid}/stat").read_text().rpartition(") ")[2][0] == "S"
 
     @property
     def channels(self) -> list[Any]:
@@ -195,6 +205,11 @@ def cap_memory(gigabytes: float) -> None:
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
         soft = cap if hard == resource.RLIM_INFINITY else min(cap, hard)
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+
+
+def has_native_threads() -> bool:
+    """Whether a library has started threads that Python does not know of. Only Linux tells."""
+    return sys.platform == "linux" and len(os.listdir("/proc/self/task")) > threading.active_count()
 
 
 def _isolate(lifeline: int, stacks: int) -> None:

@@ -33,15 +33,22 @@ class Disagreement(Exception):
 
 
 class Refuter:
-    def __init__(self, bench: Bench, candidates: Candidates, alpha: float) -> None:
+    def __init__(
+        self, bench: Bench, candidates: Candidates, alpha: float, spare: float = 0.0
+    ) -> None:
         self.most_runs = 0  # a side, that one pair has had at once
         self._bench = bench
         self._candidates = candidates
+        self._spare = spare  # seconds past the deadline, for a look that should succeed
         self._certifier = Certifier(bench.mechanism, alpha, bench.tally)
 
     def attempt(self, contender: Contender) -> Witness | None:
         """A witness for this contender or for a simpler one. Raises Disagreement."""
-        witness = self._certified(contender)
+        self._bench.deadline += self._spare
+        try:
+            witness = self._certified(contender)
+        finally:
+            self._bench.deadline -= self._spare
         if witness is None:
             return None
         for smaller in reversed(self._shrunk(contender)[-3:]):

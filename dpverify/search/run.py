@@ -41,19 +41,21 @@ def search(
     settings: Settings,
     leads: Sequence[Lead] = (),
     progress: Progress | None = None,
+    spare: float = 0.0,
 ) -> SearchResult:
     """Looks for a certified violation for at most `settings.seconds`. Raises MechanismError.
 
-    It first tries to compute one, and samples for the time that is left.
+    It first tries to compute one, and samples for the time that is left. It takes `spare` seconds
+    more if it needs them to certify one that it has seen.
     """
     if program is None:
-        return sampled_search(mechanism, None, settings, leads, progress)
+        return sampled_search(mechanism, None, settings, leads, progress, spare)
     deadline = time.monotonic() + settings.seconds
     computed = computed_search(mechanism, program, settings, leads)
     if computed.witness:
         return computed
     left = replace(settings, seconds=max(deadline - time.monotonic(), settings.seconds / 4))
-    sampled = sampled_search(mechanism, program, left, leads, progress)
+    sampled = sampled_search(mechanism, program, left, leads, progress, spare)
     notes = (*computed.notes, *sampled.notes)
     return replace(sampled, pairs=computed.pairs + sampled.pairs, notes=notes)
 
@@ -64,11 +66,12 @@ def sampled_search(
     settings: Settings,
     leads: Sequence[Lead] = (),
     progress: Progress | None = None,
+    spare: float = 0.0,
 ) -> SearchResult:
     """As `search`, by samples alone: on lanes, or of the function itself if there is no program."""
     bench = Bench(mechanism, program, settings, progress)
     candidates = Candidates(mechanism, program, settings.pinned)
-    refuter = Refuter(bench, candidates, settings.alpha)
+    refuter = Refuter(bench, candidates, settings.alpha, spare)
     guide = Guide(bench, candidates, candidates.cases(leads))
     runs = first_runs(bench, guide)
 

@@ -12,7 +12,7 @@ NUMBER = {"x": dp.within(1)}
 @dp.mechanism(
     private={"rows": dp.replace((UNIT, UNIT))}, epsilon=1.0, proof=False, floating_point=False
 )
-def wrong_linear_regression(rows: np.ndarray):
+def linear_regression(rows: np.ndarray):
     """IBM/differential-privacy-library#105."""
     model = models.LinearRegression(
         epsilon=1.0,
@@ -25,13 +25,13 @@ def wrong_linear_regression(rows: np.ndarray):
 
 
 @dp.mechanism(private=NUMBER, epsilon=1.0, proof=False)
-def wrong_laplace_bits(x: float):
+def laplace_bits(x: float):
     """IBM/differential-privacy-library#94."""
     return mechanisms.Laplace(epsilon=1.0, sensitivity=1).randomise(x)
 
 
 @dp.mechanism(private={"xs": dp.replace(float)}, epsilon=1.0, proof=False, floating_point=False)
-def wrong_sum_of_nan(xs: np.ndarray):
+def sum_of_nan(xs: np.ndarray):
     return tools.sum(xs, epsilon=1.0, bounds=(0, 1), accountant=BudgetAccountant())
 
 

@@ -42,7 +42,7 @@ assert CAPPED_COUNT.map(1) == 0.125
 
 
 @dp.mechanism(private={"xs": dp.add_remove(dp.reals())}, epsilon=1.0, proof=False)
-def wrong_bins_coded_by_the_data(xs: list[float]):
+def bins_coded_by_the_data(xs: list[float]):
     """opendp/opendp#2944."""
     return BINNED_SUM(pl.LazyFrame({"x": xs}, VALUES)).collect().item()
 
@@ -52,7 +52,7 @@ def wrong_bins_coded_by_the_data(xs: list[float]):
     rho=0.125,
     proof=False,
 )
-def wrong_groups_overwritten(rows: list[dict]):
+def groups_overwritten(rows: list[dict]):
     """opendp/opendp#2949."""
     return CAPPED_COUNT(pl.LazyFrame(rows, VISITS)).collect()["len"].item()
 

@@ -60,8 +60,8 @@ def test_the_pass_can_be_switched_off():
 
 
 def test_a_small_budget_does_not_cut_the_pass(monkeypatch):
-    monkeypatch.setattr(import_module("dpverify.check"), "LEAST_WITHOUT_PROOF", AMPLE)
-    monkeypatch.setattr(import_module("dpverify.check"), "GRACE", AMPLE)
+    monkeypatch.setattr("dpverify.stages.hunting.LEAST_WITHOUT_PROOF", AMPLE)
+    monkeypatch.setattr("dpverify.stages.hunting.OVERTIME", AMPLE)
     monkeypatch.setattr("dpverify.running.tasks.GRACE", AMPLE)
     monkeypatch.setattr("dpverify.search.run.ensure_returns", lambda *_: None)
     assert dp.check(wrong_added_noise, seconds=1e-6, only="search").floating_point == "violated"
@@ -78,7 +78,7 @@ def test_a_pass_that_does_not_end_proves_nothing(monkeypatch):
 
 
 def test_a_fault_of_the_algorithm_is_not_blamed_on_floats(monkeypatch):
-    monkeypatch.setattr(import_module("dpverify.check"), "SECOND_OPINION", AMPLE)
+    monkeypatch.setattr("dpverify.stages.hunting.SECOND_OPINION", AMPLE)
 
     @dp.mechanism(private={"x": dp.within(1)})
     def too_little_noise(x: float, epsilon: float = 1.0):

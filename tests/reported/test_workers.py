@@ -206,3 +206,11 @@ def test_files_that_the_machine_lacks_are_copied(tmp_path):
     """
     file = Project(tmp_path).write("script.py", script)
     assert subprocess.check_output([sys.executable, file], text=True) == "7 ['m', 'scales']\n"
+
+
+def test_a_library_whose_threads_a_fork_loses_is_checked_in_place(monkeypatch):
+    monkeypatch.setattr("dpverify.running.tasks.has_native_threads", lambda: True)
+    with ThreadPoolExecutor(1) as threads:
+        threads.submit(int).result()
+        result = dp.check(NUMBER(lambda x: threads.submit(float, x).result()), seconds=PATIENCE)
+    assert result.verdict == "violated"
