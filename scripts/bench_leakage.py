@@ -139,15 +139,26 @@ def speed(_, sizes=(100_000, 1_000_000)):
             for kind in ("integers", "reals", "text secrets"):
                 write_samples(file, rows, kind)
                 command(f"{rows:,} rows, {kind}", file)
-        np.savetxt(file, np.random.default_rng(4).dirichlet([1] * 1000, 1000), delimiter=",")
+
+
+def wide(_):
+    rng = np.random.default_rng(4)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "table.csv"
+        np.savetxt(file, rng.dirichlet([1] * 1000, 1000), delimiter=",")
         command("matrix, 1000 by 1000", file, "--channel")
+        for columns in (8, 50):
+            secrets = rng.integers(2, size=(100_000, 1))
+            rows = np.hstack([secrets, rng.normal(secrets / 2, size=(len(secrets), columns))])
+            np.savetxt(file, rows, delimiter=",", fmt="%.4f")
+            command(f"100,000 rows, {columns} columns of reals", file)
 
 
 def huge(_):
     speed(_, [10_000_000])
 
 
-PARTS = {part.__name__: part for part in (speed, huge, risk, exact, information, alarms)}
+PARTS = {part.__name__: part for part in (speed, huge, risk, wide, exact, information, alarms)}
 
 
 @click.command(help=__doc__)

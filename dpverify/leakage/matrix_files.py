@@ -11,9 +11,8 @@ from dpverify.leakage.headers import heads_matrix
 from dpverify.leakage.matrix import MAX_ENTRIES, ChannelMatrix
 from dpverify.leakage.shannon import Floats
 from dpverify.leakage.spelling import Unclear, is_missing, is_number, read_numbers
-from dpverify.leakage.tables import Row, Table
+from dpverify.leakage.tables import MAX_SIDE, Row, Table
 
-MAX_SIDE = 1 << 20
 _MAX_ROUNDING = 0.002  # of a row's sum
 _JOINT = "\0"
 

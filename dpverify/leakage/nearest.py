@@ -15,7 +15,7 @@ from dpverify.leakage.shannon import Floats
 Search: TypeAlias = Callable[[Floats, int], tuple[Floats, Integers]]
 
 _TREE_DIMENSIONS = 12
-_SEARCH_WORK = 2e8  # coordinates that a tree compares
+_SEARCH_WORK = 4e7  # coordinates that a tree compares
 _LEAST_SEARCHES, _MOST_SEARCHES = 2000, 100_000
 _BLOCK = 4_000_000  # numbers held at once
 
@@ -27,7 +27,7 @@ def searcher(points: Floats) -> Search:
         return partial(_scan, centred, (centred**2).sum(axis=1) / 2, centre)
     from scipy.spatial import cKDTree
 
-    return partial(_descend, cKDTree(points, balanced_tree=False, compact_nodes=False))
+    return partial(_descend, cKDTree(points, 32, balanced_tree=False, compact_nodes=False))
 
 
 def affordable_searches(points: int, dimensions: int) -> int:

@@ -17,6 +17,7 @@ Row: TypeAlias = tuple[int, list[str]]
 Chunk: TypeAlias = tuple[Sequence[int], list[list[str]]]  # some rows, after their lines
 
 MAX_BYTES = 1_000_000_000
+MAX_SIDE = 1 << 20  # of a matrix
 _CHUNK = 2000  # cells
 _HEAD = 200  # lines from which the layout is read
 _SEPARATORS = "\t;,|"  # of two that fit equally, the first: "0,5;0,5" holds decimal commas
@@ -120,8 +121,10 @@ class Table:
         return io.TextIOWrapper(io.BytesIO(self._bytes), "utf-8-sig", newline=None)
 
     def _separator(self) -> str:
-        lines = [line[:100_000] for line in islice(self._lines(), _HEAD) if line.strip()]
-        lines = [line for line in lines if not _is_comment([line])]
+        head = list(islice(self._lines(), _HEAD))
+        if any(line.count(mark) > MAX_SIDE for line in head for mark in _SEPARATORS):
+            raise LeakageError(f"{self.name}: the table has more than {MAX_SIDE:,} columns")
+        lines = [line[:100_000] for line in head if line.strip() and not _is_comment([line])]
 
         def fit(separator: str) -> int:
             reader = (csv.reader([line], delimiter=separator) for line in lines[:30])
