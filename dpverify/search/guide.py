@@ -82,9 +82,11 @@ class Guide:
 
     def _advance(self, count: int, seconds: float) -> None:
         started = time.monotonic()
-        for _ in range(count):
-            if time.monotonic() - started >= seconds or next(self._steps, None) is None:
-                break
+        # A failure ends the screening. If it is the function's own, sampling will meet it too.
+        with suppress(Exception):
+            for _ in range(count):
+                if time.monotonic() - started >= seconds or next(self._steps, None) is None:
+                    break
         self._spent += time.monotonic() - started
 
     def _screening(self, cases: Iterator[Case]) -> Iterator[float]:

@@ -48,7 +48,7 @@ def certified(
     safe = max(runs_to_refute(claim, counts, runs, alpha), runs)
     affordable = 0.95 * runs * bench.left / pilot.seconds
     if min(safe, most) <= CHEAP * affordable:
-        sizes = [int(safe)] * (safe <= most)
+        sizes = [int(safe)] if safe <= most else []
     else:
         least = LUCKY * runs_if_exact(claim, counts, runs, alpha)
         last = min(max(safe, 3 * least), most, affordable)

@@ -152,6 +152,8 @@ def ensure_returns(mechanism: Mechanism, settings: Settings) -> None:
 
 
 def _result(bench: Bench, attempt: Callable[[], Witness | None]) -> SearchResult:
+    import scipy.special  # noqa: F401  # or the first look would spend its time on this
+
     try:
         found = attempt()
     except Disagreement:

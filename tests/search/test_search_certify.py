@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import dpverify as dp
 from dpverify.api.decorator import mechanism_of
 from dpverify.api.mechanism import Claim
 from dpverify.mechanisms import sniper
 from dpverify.sample.runner import Case
+from dpverify.search.bench import Bench
 from dpverify.search.certify import (
     Certifier,
     losses,
@@ -18,7 +20,9 @@ from dpverify.search.certify import (
     refutes,
     rho_lower,
 )
-from dpverify.search.events import Between, Number
+from dpverify.search.events import Between, Fact, Number
+from dpverify.search.looks import Pilot, certified
+from dpverify.settings import Settings
 
 LAPLACE = mechanism_of(sniper.laplace)
 CASE = Case(({"answer": 0.0}, {"answer": 1.0}), {"epsilon": 1.0})
@@ -84,3 +88,21 @@ def test_many_looks_at_a_tight_event_raise_few_false_alarms():
         return any(refutes(certifier.look(CASE, EVENT, 1000, last=k == 9)) for k in range(10))
 
     assert sum(alarm() for _ in range(1000)) <= 50
+
+
+@pytest.mark.parametrize("seconds", [1e-6, 1.0], ids=["cheap", "dear"])
+def test_counts_within_the_claim_get_no_look(seconds):
+    mechanism = mechanism_of(dp.mechanism(private={"x": dp.within(1)}, epsilon=1.0)(lambda x: 0))
+    pilot = Pilot(Case(({"x": 0}, {"x": 1}), {}), Fact("out is None"), (50, 40), 100, seconds)
+    bench, certifier = Bench(mechanism, None, Settings()), Certifier(mechanism, 0.5, None)
+    assert certified(bench, certifier, pilot, "algorithm", 6400) is None
+    assert certifier.next_alpha() == 0.5 / 4
+
+
+def test_the_stages_of_a_look_share_its_sample_and_its_alpha():
+    mechanism = mechanism_of(dp.mechanism(private={"x": dp.within(1)}, epsilon=1.0)(lambda x: 0))
+    case, event = Case(({"x": 0}, {"x": 1}), {}), Fact("out is None")
+    staged, single = (Certifier(mechanism, a, lambda _, __, n: (n, 0)) for a in (0.02, 0.01))
+    first, second = staged.looks(case, event, [40, 100], "algorithm")
+    assert (first.counts, second.counts) == ((40, 0), (100, 0))
+    assert second.epsilon_lower == single.look(case, event, 100).epsilon_lower

@@ -104,10 +104,12 @@ def _names(function: Callable[..., Any]) -> Iterator[tuple[Callable[[Any], None]
             values.append(cell.cell_contents)
             yield partial(setattr, cell, "cell_contents"), cell.cell_contents
     # An object, such as a library's mechanism, may hold a generator of its own.
-    objects = [v for v in values if not issubclass(type(v), type | ModuleType | FunctionType)]
-    spaces += [vars(value) for value in objects if type(value).__dictoffset__]
+    for value in values:
+        if not issubclass(type(value), type | ModuleType | FunctionType):
+            with suppress(Exception):  # it has no such attribute, or a proxy's code runs for it
+                spaces.append(object.__getattribute__(value, "__dict__"))
     spaces += [vars(sys.modules[name]) for name in _OFFERING]
-    for space in {id(space): space for space in spaces}.values():
+    for space in {id(space): space for space in spaces if type(space) is dict}.values():
         for name, value in [*space.items()]:
             if space is not vars(random) or name != "_inst":
                 yield partial(space.__setitem__, name), value
