@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 
 from dpverify.beliefs import guesses, limits, priors
 from dpverify.beliefs.boxes import volume
+from dpverify.beliefs.conditioning import conditioned
 from dpverify.beliefs.errors import LooseBound
 from dpverify.beliefs.fields import Cell, Field, field_of
 from dpverify.beliefs.probability import ONE, Bounds, Probability, probability, rational
-from dpverify.beliefs.reading.queries import Query, takes
-from dpverify.beliefs.reading.views import Match
-from dpverify.beliefs.refining import Measure, conditioned, is_close
+from dpverify.beliefs.reading.matching import Match
+from dpverify.beliefs.reading.queries import Query, parameters_of, takes
+from dpverify.beliefs.refining import Measure, is_close
 from dpverify.beliefs.survey import Question
 
 Function: TypeAlias = Callable[..., Any]
@@ -78,6 +79,7 @@ class Belief:
 
     def worst_case(self, query: Function, /, on: On = None, **keywords: Any) -> Probability:
         """The vulnerability after the output that tells most. Never too low."""
+        parameters_of(query)  # to `bounds`, None would mean no query
         return _checked(self.bounds(query, on, **keywords)).upper
 
     def least_case(self, query: Function, /, on: On = None, **keywords: Any) -> Probability:
@@ -92,11 +94,12 @@ class Belief:
         self, query: Function | None, on: On, keywords: Mapping[str, Any], least: bool
     ) -> Bounds:
         asked, guessed = self._queries([query, on if callable(on) else None], keywords)
-        target = guesses.Function() if callable(on) else guesses.SomeFields(self._places(on))
+        target = guesses.Function() if callable(on) else guesses.SomeFields(self.places(on))
         measure = Measure(self._fields, self._cells, asked, target, guessed, least)
         return Bounds(*map(probability, measure.bounds()))
 
-    def _places(self, on: Iterable[str] | None) -> list[int]:
+    def places(self, on: Iterable[str] | None) -> list[int]:
+        """Where these names stand among the fields."""
         names = self.fields if on is None else [on] if isinstance(on, str) else list(on)
         for name in names:
             if name not in self.fields:

@@ -35,6 +35,11 @@ def halves(side: range) -> list[range]:
     return [side[:middle], side[middle:]]
 
 
+def corners(box: Box) -> list[Box]:
+    """Its first state and its last."""
+    return [tuple(side[:1] for side in box), tuple(side[-1:] for side in box)]
+
+
 def with_side(box: Box, field: int, side: range) -> Box:
     return (*box[:field], side, *box[field + 1 :])
 

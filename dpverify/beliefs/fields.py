@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dpverify.beliefs import limits
 from dpverify.beliefs.boxes import Box, point
 from dpverify.beliefs.probability import Mass
+from dpverify.beliefs.ties import Tie
 
 if TYPE_CHECKING:
     from dpverify.beliefs.survey import Question
@@ -51,6 +52,7 @@ class Cell(NamedTuple):
     low: Mass
     high: Mass
     answers: tuple[Question, ...] = ()  # those whose chance differs within the box
+    tie: Tie | None = None  # which of its states are meant; in a belief itself, all are
 
 
 def plain_number(value: Any) -> Any:

@@ -9,8 +9,9 @@ from typing import NamedTuple, Protocol
 
 from dpverify.beliefs.boxes import Box, TooManyPieces, length, peak, volume
 from dpverify.beliefs.probability import ONE, ZERO, Chance, Mass
-from dpverify.beliefs.reading.views import Value, Values
+from dpverify.beliefs.reading.values import Value, Values
 from dpverify.beliefs.survey import Piece
+from dpverify.beliefs.ties import slices
 
 
 class Share(NamedTuple):
@@ -25,7 +26,7 @@ class Target(Protocol):
     def best(self, shares: Sequence[Share]) -> Chance:
         """Bounds on the largest mass that one value has."""
 
-    def within(self, piece: Piece, hidden: dict[int, int]) -> Mass:
+    def within(self, piece: Piece, hidden: dict[int, Mass]) -> Mass:
         """At most the chance of a right guess, with `hidden` values left of the fields it names."""
 
     def split(self, piece: Piece) -> int | None:
@@ -39,19 +40,29 @@ class SomeFields:
     def best(self, shares: Sequence[Share]) -> Chance:
         if len(self._places) == len(shares[0].piece.cell.box):  # the pieces are disjoint
             return max(share.low for share in shares), max(share.high for share in shares)
-        weighted = []
+        weighted, averages = [], defaultdict[Box, Mass](int)
         for piece, low, high in shares:
-            box = tuple([piece.cell.box[place] for place in self._places])
-            states = piece.size // volume(box)
-            weighted.append((box, low * states, high * states))
-        return _peaks(weighted)
+            cell = piece.cell
+            box = tuple([cell.box[place] for place in self._places])
+            if cell.tie:
+                fewest, most = slices(cell.box, cell.tie, self._places)
+                averages[box] += low * piece.size / volume(box)
+            else:
+                fewest = most = piece.size // volume(box)
+            weighted.append((box, low * fewest, high * most))
+        low, high = _peaks(weighted)
+        return max([low, *averages.values()]), high
 
-    def within(self, piece: Piece, hidden: dict[int, int]) -> Mass:
+    def within(self, piece: Piece, hidden: dict[int, Mass]) -> Mass:
         box = piece.cell.box
-        return ONE / math.prod(hidden.get(place) or length(box[place]) for place in self._places)
+        return ONE / math.prod(hidden.get(place, length(box[place])) for place in self._places)
 
     def split(self, piece: Piece) -> int | None:
-        return None
+        box, tie = piece.cell.box, piece.cell.tie
+        if tie is None or len(self._places) == len(box):
+            return None
+        spans = {n: abs(step) * length(box[n]) for n, step in tie.form if n in self._places}
+        return max(spans, key=spans.__getitem__, default=None)
 
 
 class Function:
@@ -66,14 +77,17 @@ class Function:
                 if isinstance(value, Value):
                     groups[value.template].append((value.box, least, most))
                 elif isinstance(value, Values):
-                    groups[value.template].append((value.box, least * value.low, most * value.high))
                     average = max(average, least / value.count)
+                    # The shares are of the whole box, of which a tie leaves an uneven part.
+                    most = min(most, most * value.high * volume(piece.cell.box) / piece.size)
+                    least = ZERO if piece.cell.tie else least * value.low
+                    groups[value.template].append((value.box, least, most))
                 else:
                     anywhere += most
         peaks = [(average, ZERO), *map(_peaks, groups.values())]
         return max(low for low, _ in peaks), max(high for _, high in peaks) + anywhere
 
-    def within(self, piece: Piece, hidden: dict[int, int]) -> Mass:
+    def within(self, piece: Piece, hidden: dict[int, Mass]) -> Mass:
         return ONE
 
     def split(self, piece: Piece) -> int | None:

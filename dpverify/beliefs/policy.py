@@ -25,6 +25,9 @@ class Policy:
         for threshold in (*self._at_most.values(), *self._at_least.values()):
             if not 0 <= threshold <= 1:
                 raise ValueError(f"a threshold is a chance between 0 and 1, not {threshold!r}")
+        for on in (*self._at_most, *self._at_least):
+            if not callable(on):
+                belief.places(on)
         self._lock = Lock()
 
     def allows(self, query: Function, /, **keywords: Any) -> bool:
@@ -69,12 +72,12 @@ class Policy:
             users = [query, on] if callable(on) else [query]
             return {k: v for k, v in keywords.items() if any(takes(each, k) for each in users)}
 
-        for on, threshold in self._at_most.items():
-            if (chance := self.belief.worst_case(query, on, **own(on))) > threshold:
-                yield f"{_name(on)} might be guessed with chance {chance}; at most {threshold} is allowed"
-        for on, threshold in self._at_least.items():
-            if (chance := self.belief.least_case(query, on, **own(on))) < threshold:
-                yield f"{_name(on)} might be guessed with chance {chance} only; {threshold} is needed"
+        for on, most in self._at_most.items():
+            if (chance := self.belief.worst_case(query, on, **own(on))) > most:
+                yield f"{_name(on)} might be guessed with chance {chance}; the limit is {most}"
+        for on, least in self._at_least.items():
+            if (chance := self.belief.least_case(query, on, **own(on))) < least:
+                yield f"{_name(on)} might be guessed with chance {chance} only; {least} is needed"
 
 
 def _name(on: Any) -> str:

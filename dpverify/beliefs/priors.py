@@ -29,7 +29,7 @@ def mixed(parts: Sequence[tuple[Chance, Prior]]) -> Prior:
         if own.keys() != set(names):
             raise ValueError(f"the beliefs have different fields: {names} and {list(own)}")
     common = tuple(_common([own[name] for own in named]) for name in names)
-    cells = []
+    cells: list[Cell] = []
     for ((low, high), (_, own_cells)), own in zip(parts, named, strict=True):
         if any(cell.answers for cell in own_cells):
             raise ValueError(

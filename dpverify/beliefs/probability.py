@@ -29,15 +29,18 @@ class Probability(Fraction):
     """A fraction that meets a float as a float, so that one seventh equals `1 / 7`."""
 
     __slots__ = ()
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)  # type: ignore[assignment]
-    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)  # type: ignore[assignment]
-    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
     __hash__ = Fraction.__hash__
 
     def __repr__(self) -> str:
         return str(Fraction(self) if self.denominator < _LEGIBLE else float(self))
 
     __str__ = __repr__
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(float(self), digits)
 
     def __format__(self, spec: str) -> str:
         return format(float(self), spec) if spec else str(self)

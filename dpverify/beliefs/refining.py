@@ -7,14 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dpverify.beliefs import limits
-from dpverify.beliefs.errors import QueryError
+from dpverify.beliefs.boxes import corners
+from dpverify.beliefs.failures import refuse_failures
 from dpverify.beliefs.fields import Cell, Field
 from dpverify.beliefs.guesses import Target
 from dpverify.beliefs.probability import ONE, ZERO, Chance, Mass, rational
-from dpverify.beliefs.reading.queries import Query, Raised
-from dpverify.beliefs.reading.views import Match, Output, Outputs, Value, values
+from dpverify.beliefs.reading.matching import Match
+from dpverify.beliefs.reading.outputs import Output, Outputs
+from dpverify.beliefs.reading.queries import Query
+from dpverify.beliefs.reading.run import Method
+from dpverify.beliefs.reading.values import values
 from dpverify.beliefs.survey import OutOfSteps, Piece, Question, Survey, methods
 from dpverify.beliefs.tally import Case, cases
+from dpverify.beliefs.ties import Uncountable
 
 _SHARES_A_STEP = 6
 _PROBE = 32  # one probe takes this part of the steps
@@ -40,86 +45,79 @@ class Measure:
     least: bool = False
 
     def bounds(self) -> Chance:
-        low, high = ZERO, ONE
-        for exact, steps in methods(self.fields, self.cells, filter(None, (self.query, self.on))):
-            with suppress(OutOfSteps):
-                low, high = self._refined(exact, steps, low, high)
-                if exact or is_close(low, high):
+        low, high, is_repeat = ZERO, ONE, False
+        for method, steps in methods(self.fields, self.cells, filter(None, (self.query, self.on))):
+            if method is Method.BOXES and is_repeat:
+                continue
+            with suppress(OutOfSteps, Uncountable):
+                survey, pieces = self._surveyed(method, steps)
+                low, high = self._refined(survey, pieces, low, high)
+                if method is Method.EXACT or is_close(low, high):
                     break
+                is_repeat = not survey.has_parted
         return low, high
 
-    def _refined(self, exact: bool, steps: int, low: Mass, high: Mass) -> Chance:
-        question, survey, pieces = self._surveyed(exact, steps)
+    def _refined(self, survey: Survey, pieces: list[Piece], low: Mass, high: Mass) -> Chance:
+        refuse_failures(survey.questions, pieces)
         probed = False
         while True:
             if not pieces:
                 raise _NoSecret("no secret is left: an output given to `after` was impossible")
-            self._refuse_failures(pieces)
-            found = cases(pieces, question, self.target)
+            found = cases(pieces, self.query is not None, self.target)
             survey.budget.left -= sum(len(case.shares) for case in found) // _SHARES_A_STEP
             if self.least:
                 low = max(low, min(case.low if case.is_alike else ZERO for case in found))
-                high = min([high, *(case.high for case in found if case.is_possible)])
+                high = min([high, *(c.high for c in found if c.is_possible and c.is_alike)])
             else:
                 low = max(low, *(case.low for case in found))
                 high = min(high, max(case.high for case in found))
                 vague = [case for case in found if case.output is None]
                 if vague and not probed and not is_close(low, high):
                     worst = max(vague, key=lambda case: case.high).shares[0].piece
-                    low, probed = max([low, *self._probes(worst, steps // _PROBE)]), True
-            if is_close(low, high) or survey.budget.left <= 0:
+                    low, probed = max([low, *self._probes(worst)]), True
+            chosen = {} if is_close(low, high) else self._heaviest(found, low, high)
+            if not chosen or survey.budget.left <= 0:
                 return low, high
-            chosen = self._heaviest(found, low, high)
-            if not chosen:
-                return low, high
-            kept = [piece for piece in pieces if id(piece) not in chosen]
-            pieces = kept + [part for each in chosen.values() for part in survey.halved(*each)]
+            before, pieces = pieces, []
+            for piece in before:
+                parts = survey.halved(*chosen[id(piece)]) if id(piece) in chosen else None
+                # Parts that the steps did not reach are vague, which is worse than the whole.
+                pieces += [piece] if parts is None or survey.budget.left <= 0 else parts
 
-    def _surveyed(self, exact: bool, steps: int) -> tuple[Question | None, Survey, list[Piece]]:
-        outputs = Outputs(self.query.fields if self.query else ())
+    def _surveyed(self, method: Method, steps: int) -> tuple[Survey, list[Piece]]:
+        """Goes over the cells again if noise turns out to need windows."""
+        outputs = Outputs()
+        views = (self.query, outputs), (self.on, values)
         while True:
-            question = self.query and Question(self.query, outputs)
-            asked = [*filter(None, (question, self.on and Question(self.on, values)))]
-            survey = Survey(asked, exact, steps)
+            survey = Survey(
+                [Question(query, view) for query, view in views if query], method, steps
+            )
             pieces = survey.pieces(self.cells)
-            work = 1
-            for centres in outputs.centres.values():
-                work = max(work, len(centres) * (max(centres) - min(centres) + 1))
-            if outputs.windows or not outputs.centres or work > steps // 4:
-                return question, survey, pieces
-            outputs.windows = {slot: (min(c), max(c)) for slot, c in outputs.centres.items()}
+            wanted = outputs.wanted
+            if outputs.windows or not wanted:
+                return survey, pieces
+            sizes = [(b - a + 1) * min(count, b - a + 1) for a, b, count in wanted.values()]
+            if sum(sizes) > 2 * steps or max(b - a for a, b, _ in wanted.values()) > limits.SMALL:
+                if method is Method.EXACT:
+                    raise OutOfSteps
+                return survey, pieces
+            outputs.windows = {slot: (a, b) for slot, (a, b, _) in wanted.items()}
 
-    def _refuse_failures(self, pieces: list[Piece]) -> None:
-        """An exception is an outcome, but a function with no other is a mistake."""
-        for place, query in ((0, self.query), (-1, self.on)):
-            errors = []
-            for key in (key for piece in pieces if query for key in piece.readings[place].outcomes):
-                template = key.template if isinstance(key, Output | Value) else None
-                template = template[0] if isinstance(key, Value) else template  # type: ignore[index]
-                if not (isinstance(template, tuple) and template[0] is Raised):
-                    break
-                errors.append(template[1])
-            else:
-                if query:
-                    reason = f"this raises on every secret: {errors[0].type.__name__}: "
-                    raise QueryError(reason + errors[0].message, query.position)
-
-    def _probes(self, piece: Piece, steps: int) -> Iterator[Mass]:
+    def _probes(self, piece: Piece) -> Iterator[Mass]:
         """Where the outputs are too many to list, those of the corners give lower bounds."""
         assert self.query is not None
-        question = Question(self.query, Outputs(self.query.fields))
-        for end in (slice(1), slice(-1, None)):
-            corner = Cell(tuple(side[end] for side in piece.cell.box), ONE, ONE)
-            read = Survey([question], False, steps).pieces([corner])[0].readings[0]
-            outputs = [each for each in read.outcomes if isinstance(each, Output)]
+        steps = limits.BOX_STEPS // _PROBE
+        for box in corners(piece.cell.box):
+            corner = replace(self, cells=[Cell(box, ONE, ONE)], on=None)
+            read = corner._surveyed(Method.BOXES, steps)[1][0].readings[0]
+            outputs = [x for x in read.outcomes if isinstance(x, Output) and not x.beyond]
             for output in outputs[:1] + outputs[1:][-1:]:
                 seen = Match(output.template, tuple(number[1] for number in output.numbers), True)
                 answer = Question(self.query, seen)
                 cells = [cell._replace(answers=(*cell.answers, answer)) for cell in self.cells]
-                with suppress(_NoSecret):
-                    yield replace(self, cells=cells, query=None)._refined(False, steps, ZERO, ONE)[
-                        0
-                    ]
+                with suppress(_NoSecret, Uncountable):
+                    after = replace(self, cells=cells, query=None)
+                    yield after._refined(*after._surveyed(Method.TIES, steps), ZERO, ONE)[0]
 
     def _heaviest(self, found: list[Case], low: Mass, high: Mass) -> dict[int, tuple[Piece, int]]:
         """For each output that is still in doubt, the pieces that add most to that doubt."""
@@ -144,33 +142,3 @@ class Measure:
             mean = sum(gap for gap, _, _ in gaps) / (2 * len(gaps)) if gaps else ZERO
             chosen.update({id(piece): (piece, field) for gap, piece, field in gaps if gap >= mean})
         return chosen
-
-
-def conditioned(
-    fields: Sequence[Field], cells: Sequence[Cell], answer: Question
-) -> tuple[Cell, ...]:
-    """The cells after an answer, or none if it is impossible."""
-    asked = [cell._replace(answers=(*cell.answers, answer)) for cell in cells]
-    pieces: list[Piece] = []
-    for exact, steps in methods(fields, asked, ()):
-        with suppress(OutOfSteps):
-            pieces = Survey((), exact, steps).pieces(asked)
-            possible = _is_possible(pieces, Survey((), False, steps // 4))
-            if possible is False:
-                return ()
-            if possible or exact:
-                break
-    return tuple(piece.cell for piece in pieces)
-
-
-def _is_possible(pieces: list[Piece], survey: Survey) -> bool | None:
-    """Digs for one state that surely has mass. None if the steps do not settle it."""
-    stack, found, unsure = list(pieces), pieces, False
-    while not any(piece.low > 0 for piece in found):
-        if not stack or survey.budget.left <= 0:
-            return None if stack or unsure else False
-        piece = stack.pop()
-        unsure |= piece.split is None
-        found = [] if piece.split is None else survey.halved(piece, piece.split)
-        stack += found
-    return True

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from dpverify.beliefs import limits
-from dpverify.beliefs.boxes import Box, halves, volume, with_side
+from dpverify.beliefs.boxes import Box, corners, halves, volume, with_side
 from dpverify.beliefs.errors import QueryError
 from dpverify.beliefs.fields import Cell, Field
 from dpverify.beliefs.probability import ONE, ZERO, Mass
 from dpverify.beliefs.reading.queries import Query, View
-from dpverify.beliefs.reading.run import ANY, NEVER, Budget, Cut, Overworked, Reading
+from dpverify.beliefs.reading.run import ANY, NEVER, Budget, Cut, Method, Overworked, Part, Reading
+from dpverify.beliefs.ties import Tie, narrowed, size, tightened
 
-_CELLS_A_STEP = 2
+_STEPS_A_CELL = 4  # beyond the limits, so that a prior of many cells can be read at all
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,38 +39,41 @@ class OutOfSteps(Exception):
 
 
 class Survey:
-    def __init__(self, questions: Sequence[Question], exact: bool, steps: int) -> None:
-        self._questions, self.exact, self.budget = questions, exact, Budget(steps)
-        self._known: dict[tuple[Question, Box], Reading | Cut] = {}
+    def __init__(self, questions: Sequence[Question], method: Method, steps: int) -> None:
+        self.questions, self._method, self.budget = questions, method, Budget(steps)
+        self.has_parted = False  # whether it has done anything that `Method.BOXES` would not
+        self._known: dict[tuple[Question, Box, Tie | None], Reading | Cut | Part] = {}
 
     def pieces(self, cells: Iterable[Cell]) -> list[Piece]:
         """Those that may have any mass."""
-        pending, pieces, turns = list(cells), [], 0
+        pending, pieces = list(cells), []
         while pending:
             cell = pending.pop()
             found = self._piece(cell)
-            if isinstance(found, Cut):
-                if not self.exact and len(found.parts) > self.budget.left:
-                    self.budget.left = 0  # so it is now read as vague
-                    pending.append(cell)
-                    continue
-                pending += _parts(cell, found.field, found.parts)
-                turns += len(found.parts)
-                self.budget.left -= turns // _CELLS_A_STEP
-                turns %= _CELLS_A_STEP
+            if isinstance(found, Cut) and 2 * len(found.parts) > self.budget.left:
+                self.budget.left = 0  # so it is now read as vague
+                pending.append(cell)
+            elif isinstance(found, Cut | Part):
+                if isinstance(found, Part) and not self.has_parted:
+                    # Ties settle a matter soon or not at all.
+                    enough = limits.BOX_STEPS // 16 + _STEPS_A_CELL * len(pending)
+                    self.has_parted, self.budget.left = True, min(self.budget.left, enough)
+                parts = _parts(cell, found)
+                self.budget.left -= len(parts) // 2
+                pending += parts
             elif found is not None:
                 pieces.append(found)
         return pieces
 
     def halved(self, piece: Piece, field: int) -> list[Piece]:
-        return self.pieces(_parts(piece.cell, field, halves(piece.cell.box[field])))
+        return self.pieces(_parts(piece.cell, Cut(field, halves(piece.cell.box[field]))))
 
-    def _piece(self, cell: Cell) -> Piece | Cut | None:
-        box, low, high, answers = cell
+    def _piece(self, cell: Cell) -> Piece | Cut | Part | None:
+        box, low, high, answers, tie = cell
         least, most, split, open_answers = ONE, ONE, None, []
         for answer in answers:
-            reading = self._read(answer, box)
-            if isinstance(reading, Cut):
+            reading = self._read(answer, box, tie)
+            if not isinstance(reading, Reading):
                 return reading
             at_least, at_most = reading.outcomes.get(True, NEVER)
             if ANY in reading.outcomes:
@@ -82,32 +87,32 @@ class Survey:
                 split = reading.split if split is None else split
                 open_answers.append(answer)
         readings = []
-        for question in self._questions:
-            reading = self._read(question, box)
-            if isinstance(reading, Cut):
+        for question in self.questions:
+            reading = self._read(question, box, tie)
+            if not isinstance(reading, Reading):
                 return reading
             readings.append(reading)
         if answers:
-            cell = Cell(box, low, high, tuple(open_answers))
+            cell = Cell(box, low, high, tuple(open_answers), tie)
             low, high = low * least, high * most
-        return Piece(cell, volume(box), low, high, split, tuple(readings))
+        return Piece(cell, size(box, tie), low, high, split, tuple(readings))
 
-    def _read(self, question: Question, box: Box) -> Reading | Cut:
+    def _read(self, question: Question, box: Box, tie: Tie | None) -> Reading | Cut | Part:
         query, is_spent = question.query, self.budget.left <= 0
-        if is_spent and self.exact:
+        if is_spent and self._method is Method.EXACT:
             raise OutOfSteps
-        key = question, tuple([box[field] for field in query.fields])
+        key = question, tuple([box[field] for field in query.fields]), tie
         found = self._known.get(key)
         if is_spent and not isinstance(found, Reading):
             return Reading({ANY: (ZERO, ONE)})
         if found is None:
             try:
-                found = query.read(box, question.view, self.exact, self.budget)
-            except Cut as cut:
-                found = Cut(cut.field, cut.parts)  # without the frames of the run
+                found = query.read(box, tie, question.view, self._method, self.budget)
+            except (Cut, Part) as stop:
+                found = stop.with_traceback(None)
             except Overworked:
                 # If one state is too much as well, this says so.
-                query.read(tuple(side[:1] for side in box), question.view, True, self.budget)
+                query.read(corners(box)[0], None, question.view, Method.EXACT, self.budget)
                 field = query.widest(box)
                 assert field is not None
                 found = Cut(field, halves(box[field]))
@@ -115,15 +120,24 @@ class Survey:
         return found
 
 
-def _parts(cell: Cell, field: int, sides: Sequence[range]) -> list[Cell]:
-    box, low, high, answers = cell
-    return [Cell(with_side(box, field, side), low, high, answers) for side in sides]
+def _parts(cell: Cell, how: Cut | Part) -> list[Cell]:
+    box, low, high, answers, tie = cell
+    regions: list[tuple[Box, Tie | None] | None]
+    if isinstance(how, Part):
+        whole = tie or Tie(how.form, -math.inf, math.inf)
+        sides = whole._replace(high=how.bound), whole._replace(low=how.bound + 1)
+        regions = [tightened(box, side) for side in sides]
+    elif tie:
+        regions = [narrowed(box, tie, how.field, part) for part in how.parts]
+    else:
+        return [Cell(with_side(box, how.field, part), low, high, answers) for part in how.parts]
+    return [Cell(region[0], low, high, answers, region[1]) for region in regions if region]
 
 
 def methods(
     fields: Sequence[Field], cells: Sequence[Cell], queries: Iterable[Query]
-) -> Iterator[tuple[bool, int]]:
-    """Whether to be exact and the steps allowed, for each attempt in turn."""
+) -> Iterator[tuple[Method, int]]:
+    """The attempts to make in turn, with the steps that each may take."""
 
     def states(places: Iterable[int]) -> int:
         own = sorted(places)
@@ -138,12 +152,15 @@ def methods(
                 f"the limit is {limits.ENUMERABLE:,}"
             )
             raise QueryError(reason, cause.position)
-    count, base = states({place for query in asked for place in query.fields}), 4 * len(cells)
-    is_exact_first = count <= limits.SMALL or (
-        count <= limits.ENUMERABLE and any(query.only_by_state for query in asked)
+    count, base = (
+        states({place for query in asked for place in query.fields}),
+        _STEPS_A_CELL * len(cells),
     )
-    if is_exact_first:
-        yield True, limits.EXACT_STEPS + base
-    yield False, limits.BOX_STEPS + base
-    if not is_exact_first and count <= limits.ENUMERABLE:
-        yield True, limits.EXACT_STEPS + base
+    by_state = any(query.only_by_state for query in asked)
+    if count <= limits.SMALL and not by_state:
+        yield Method.EXACT, limits.BOX_STEPS // 2 + base
+    if count > limits.ENUMERABLE or not by_state:
+        yield Method.TIES, limits.BOX_STEPS + base
+        yield Method.BOXES, limits.BOX_STEPS + base
+    if count <= limits.ENUMERABLE:
+        yield Method.EXACT, limits.EXACT_STEPS + base

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from dpverify.beliefs.guesses import Share, Target
 from dpverify.beliefs.probability import ONE, ZERO, Mass
+from dpverify.beliefs.reading.outputs import Many, Output
 from dpverify.beliefs.reading.run import SURE, Vague
-from dpverify.beliefs.reading.views import Many, Output
-from dpverify.beliefs.survey import Piece, Question
+from dpverify.beliefs.survey import Piece
 
 _NO_QUERY = {Output(None, (), ()): SURE}
 
@@ -27,14 +27,14 @@ class Case(NamedTuple):
     high: Mass
     shares: list[Share]
     is_possible: bool  # for certain
-    is_alike: bool  # whether `low` holds for each output that it stands for, or for one at least
+    is_alike: bool  # whether the bounds hold for each real output that it stands for
 
 
-def cases(pieces: Sequence[Piece], question: Question | None, target: Target) -> list[Case]:
+def cases(pieces: Sequence[Piece], has_query: bool, target: Target) -> list[Case]:
     seen: dict[Hashable, dict[Any, list[Share]]] = defaultdict(lambda: defaultdict(list))
     found, stray = [], ZERO
     for piece in pieces:
-        outcomes: Any = piece.readings[0].outcomes if question else _NO_QUERY
+        outcomes: Any = piece.readings[0].outcomes if has_query else _NO_QUERY
         for output, chance in outcomes.items():
             if chance is SURE:
                 share = Share(piece, piece.low, piece.high)
@@ -44,9 +44,9 @@ def cases(pieces: Sequence[Piece], question: Question | None, target: Target) ->
                 seen[output[:2]][output].append(share)
                 continue
             stray, high = stray + share.high * piece.size, ONE
-            if question and isinstance(output, Many) and not piece.cell.answers and piece.low > 0:
-                hidden = dict(zip(question.query.fields, output.hidden, strict=True))
-                high = min(ONE, target.within(piece, hidden) * piece.high / piece.low)
+            is_even = not (piece.cell.answers or piece.cell.tie) and piece.low > 0
+            if isinstance(output, Many) and is_even:
+                high = min(ONE, target.within(piece, output.hidden) * piece.high / piece.low)
             found.append(Case(None, ZERO, high, [share._replace(low=ZERO)], False, False))
     for outputs in seen.values():
         joined = [share for shares in outputs.values() for share in shares]

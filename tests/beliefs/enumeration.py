@@ -10,6 +10,11 @@ from types import SimpleNamespace
 import dpverify as dp
 
 _files = itertools.count()
+REACH = 20  # noise beyond this is left out, so its scale must be small
+
+
+def _laplace_above(t):
+    return math.exp(-t) / 2 if t > 0 else 1 - math.exp(t) / 2
 
 
 def defined(source, with_source=True, noise=dp):
@@ -29,17 +34,35 @@ class Oracle:
             randrange=lambda n: self._pick(range(n), [1] * n),
             choice=lambda values, weights=None: self._pick(values, weights or [1] * len(values)),
             clamp=dp.clamp,
+            select=lambda scores, b: self._pick(
+                range(len(scores)), [math.exp(s / b) for s in scores]
+            ),
+            discrete_laplace=lambda x, b: x + self._whole(lambda k: -abs(k) / b),
+            discrete_gaussian=lambda x, b: x + self._whole(lambda k: -k * k / (2 * b * b)),
+            laplace=lambda x, b: x + self._real(lambda t: _laplace_above(t / b)),
+            gaussian=lambda x, b: x + self._real(lambda t: math.erfc(t / b / math.sqrt(2)) / 2),
+            exponential=lambda x, b: x + self._real(lambda t: math.exp(-max(t, 0) / b)),
+            gumbel=lambda x, b: x + self._real(lambda t: -math.expm1(-math.exp(-t / b))),
+            uniform=lambda a, b: self._real(lambda t: dp.clamp((b - t) / (b - a), 0, 1)),
         )
         self._function = defined(source, noise=draws)
 
+    def _whole(self, log_weight):
+        values = range(-REACH, REACH + 1)
+        return self._pick(values, [math.exp(log_weight(k)) for k in values])
+
+    def _real(self, above):
+        """The middle of a quarter, which is right for a query that only looks at whole quarters."""
+        edges = [k / 4 for k in range(-4 * REACH, 4 * REACH)]
+        return self._pick([t + 1 / 8 for t in edges], [above(t) - above(t + 1 / 4) for t in edges])
+
     def _pick(self, values, weights):
-        options = [
-            (v, Fraction(w) / sum(weights)) for v, w in zip(values, weights, strict=True) if w
-        ]
+        options = [(value, w) for value, w in zip(values, weights, strict=True) if w]
         if self._depth == len(self._script):
             self._pending += [[*self._script, n] for n in range(1, len(options))]
             self._script.append(0)
-        value, chance = options[self._script[self._depth]]
+        value, weight = options[self._script[self._depth]]
+        chance = Fraction(weight) / Fraction(sum(weights))
         self._depth, self._chance = self._depth + 1, self._chance * chance
         return value
 

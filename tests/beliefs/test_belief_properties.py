@@ -1,4 +1,4 @@
-"""No bound is on the wrong side of the truth, whichever method finds it and however soon it stops."""
+"""No bound is on the wrong side of the truth, whatever the method and however soon it stops."""
 
 import random
 import warnings
@@ -18,6 +18,7 @@ def force_boxes(monkeypatch, rng):
         "FEW": rng.choice([2, 4, 2048]),
         "FEW_TIED": rng.choice([2, 16]),
         "RESIDUES": rng.choice([2, 1000]),
+        "TIE_TERMS": rng.choice([0, 2000]),
         "UNDECIDED": rng.choice([2, 256]),
     }
     for name, value in settings.items():

@@ -7,15 +7,9 @@ caller's module, so it gives the same answer tomorrow.
 from __future__ import annotations
 
 import builtins
-import collections
 import copy
-import dataclasses
 import dis
-import enum
 import inspect
-import math
-import operator
-import reprlib
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from enum import Enum
@@ -26,40 +20,28 @@ from typing import Any, NoReturn
 from dpverify.api.noise import DRAWS
 from dpverify.beliefs.errors import QueryError
 from dpverify.beliefs.fields import plain_number
+from dpverify.beliefs.reading import purity
 from dpverify.beliefs.reading.draws import FORKS
+from dpverify.beliefs.reading.run import CURRENT
 from dpverify.beliefs.reading.stand_ins import StandIn, apply, contains, settled
 from dpverify.lang.constants import fields_of
 from dpverify.lang.values import name_of
 from dpverify.position import Position
 
-# These cannot tell a stand-in from a number.
-_BLIND = (
-    *(abs, all, any, bool, chr, dict, divmod, enumerate, filter, format, frozenset, iter, len),
-    *(list, map, max, min, next, ord, pow, range, repr, reversed, round, set, sorted, str, sum),
-    *(tuple, zip, bin, hex, operator.lt, operator.gt, operator.ge, inspect.Parameter.empty),
-)
-_PURE = (bytes, bytearray, complex, float, int, isinstance, oct, slice, type)
-_PURE_MODULES = {
-    *("base64", "binascii", "bisect", "blake2", "calendar", "cmath", "collections", "datetime"),
-    *("decimal", "fractions", "functools", "hashlib", "heapq", "itertools", "json", "math"),
-    *("operator", "re", "statistics", "string", "struct", "unicodedata", "zlib"),
-}
-_IMMUTABLE_MODULES = ("datetime", "decimal", "fractions", "re")
-_IMPURE_NAMES = {"now", "today", "utcnow", "samples", "getcontext", "setcontext", "kde_random"}
-_ATOMS = (bool, int, float, complex, str, bytes, type(None), range)
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
 _OUTER = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR")
-_RESPELLED = (math.expm1, math.fsum, math.log10, math.log1p, math.log2)
-# Where the methods come from that `dataclass`, `namedtuple` and `Enum` write.
-_GENERATED = ("<string>", *(each.__file__ for each in (collections, dataclasses, enum, reprlib)))
-_NOISE_HINT = "; use the noise calls of dpverify"
 
 
-class _Members(frozenset[Any]):
-    def __contains__(self, item: object) -> bool:
+class _Members:
+    """A set that need not hash a stand-in to look for it."""
+
+    def __contains__(self: Any, item: object) -> bool:
         if isinstance(item, StandIn) and set(map(type, self)) == {int}:
             return contains(tuple(self), item)
-        return super().__contains__(item)
+        return bool(super().__contains__(item))  # type: ignore[misc]
+
+
+_SETS = {cls: type(cls.__name__, (_Members, cls), {}) for cls in (set, frozenset)}
 
 
 class Copy:
@@ -86,60 +68,58 @@ class Copy:
     def of(self, value: Any, attributes: bool = False) -> Any:
         """What the copy gets in place of `value`. `attributes`: whether it takes one of those."""
         value = plain_number(value)
-        cls = type(value)
-        if cls in _ATOMS or cls.__module__ in _IMMUTABLE_MODULES:
+        cls: Any = type(value)
+        if cls in purity.ATOMS or cls.__module__ in purity.IMMUTABLE_MODULES:
+            return value
+        if any(value is each for each in purity.BLIND):
             return value
         if cls is FunctionType and value in DRAWS:
             return self._draw(value)
-        if cls is FunctionType and not self._is_from_pure_module(value):
+        if cls is FunctionType and purity.package(value) not in purity.LIBRARIES:
             return self._functions.get(value) or self._function(value)
         if cls is partial:
             return partial(self.of(value.func), *self.of(value.args), **self.of(value.keywords))
+        kind: Any = cls if self._plain else _SETS.get(cls, cls)
         if cls in (tuple, frozenset):
-            return (cls if self._plain or cls is tuple else _Members)(map(self.of, value))
+            return kind(map(self.of, value))
         if cls in (list, set, dict, Counter, OrderedDict):
-            mapping = isinstance(value, dict)
-            made = cls(
-                {k: self.of(v) for k, v in value.items()} if mapping else [*map(self.of, value)]
-            )
+            if isinstance(value, dict):
+                made = kind({key: self.of(item) for key, item in value.items()})
+            else:
+                made = kind(map(self.of, value))
             self._changeable.append(made)
             self._before.append(copy.copy(made))
             return made
-        if _is_bare(value if isinstance(value, type) else cls):
+        if purity.is_bare(value if isinstance(value, type) else cls):
             if not isinstance(value, type | Enum):
                 self.of(tuple(getattr(value, name) for name in fields_of(cls) or ()))
             return copy.deepcopy(value)
         return self._library(value, attributes)
 
     def _library(self, value: Any, attributes: bool) -> Any:
-        if any(value is each for each in _BLIND):
-            return value
         is_math = getattr(value, "__module__", None) == "math"
-        self.is_respelled |= is_math and value in _RESPELLED
+        self.is_respelled |= is_math and value in purity.RESPELLED
         if is_math or ((value is int or value is float) and not attributes):
             return value if self._plain else partial(_call_numeric, value)
-        if callable(value) and (value in _PURE or self._is_from_pure_module(value)):
+        is_code = isinstance(value, type | FunctionType) or inspect.isbuiltin(value)
+        if is_code and (value in purity.PURE or purity.package(value) in purity.PURE_MODULES):
             self._inspects(f"it uses {name_of(value)}")
             return value
-        owner = getattr(value, "__self__", None)
-        random = {getattr(each, "__module__", "") for each in (value, owner)} & {
-            "random",
-            "secrets",
-        }
-        self._refuse(f"{name_of(value)} cannot be analysed{_NOISE_HINT if random else ''}")
-
-    @staticmethod
-    def _is_from_pure_module(value: Any) -> bool:
-        is_code = isinstance(value, type | FunctionType) or inspect.isbuiltin(value)
-        module = str(getattr(value, "__module__", "")).lstrip("_").partition(".")[0]
-        return is_code and module in _PURE_MODULES
+        packages = {purity.package(value), purity.package(getattr(value, "__self__", None))}
+        hint = "; use the noise calls of dpverify" if packages & {"random", "secrets"} else ""
+        self._refuse(
+            f"{name_of(value)} may have effects or hidden state, so it cannot be analysed{hint}"
+        )
 
     def _draw(self, real: FunctionType) -> Callable[..., Any]:
         bind, fork, plain = inspect.signature(real).bind, FORKS[DRAWS[real]], self._plain
 
         def draw(*args: Any, **keywords: Any) -> Any:
-            drawn = fork(*(bind(*args, **keywords).args if keywords else args))
-            return settled(drawn) if plain else drawn
+            try:
+                drawn = fork(*(bind(*args, **keywords).args if keywords else args))
+                return settled(drawn) if plain else drawn
+            except QueryError as error:
+                CURRENT.get().stop(error)  # so that the function cannot catch it
 
         return draw
 
@@ -172,6 +152,8 @@ class Copy:
         if isinstance(value, ModuleType) and chain and hasattr(value, chain[0]):
             module = scope.setdefault(name, SimpleNamespace())
             self._bind(vars(module), chain[0], getattr(value, chain[0]), chain[1:])
+        elif chain and isinstance(value, FunctionType):
+            self._refuse(f"`{name}.{chain[0]}` is an attribute of a function; pass it as a keyword")
         elif name not in scope or (chain and isinstance(value, type)):
             scope[name] = self.of(value, bool(chain))
 
@@ -191,21 +173,27 @@ class Copy:
             for place, step in enumerate(steps):
                 line = step.positions and step.positions.lineno
                 self._position = Position(code.co_filename, line or code.co_firstlineno)
-                self._check(step, root)
+                self._check(step, steps[place - 1], root)
                 if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
                     chain: list[str] = []
                     while steps[place + len(chain) + 1].opname in _ATTRIBUTES:
                         chain.append(steps[place + len(chain) + 1].argval)
                     yield step, chain
 
-    def _check(self, step: dis.Instruction, root: CodeType) -> None:
+    def _check(self, step: dis.Instruction, before: dis.Instruction, root: CodeType) -> None:
         action, name = step.opname, step.argval
         if action in _OUTER or (action == "STORE_DEREF" and name in root.co_freevars):
             self._refuse(f"this changes `{name}`, which may outlive the call")
         if action in ("IMPORT_NAME", "LOAD_BUILD_CLASS"):
             self._refuse("move this import or class out of the function")
-        if action in _ATTRIBUTES and (name in _IMPURE_NAMES or name.startswith("__")):
+        if action in _ATTRIBUTES and (name in purity.IMPURE_NAMES or name.startswith("__")):
             self._refuse(f"`.{name}` cannot be analysed; pass its value as a keyword")
+        if action == "LOAD_GLOBAL" and name.startswith("@py"):
+            self._refuse("pytest has rewritten this `assert`; write `raise` instead")
+        if action == "IS_OP" and not (
+            before.opname == "LOAD_CONST" and type(before.argval) in (bool, type(None))
+        ):
+            self._inspects("it compares with `is`")
         if action == "PUSH_EXC_INFO":
             self._inspects("it handles exceptions")
         if action.startswith("MATCH_"):
@@ -222,20 +210,3 @@ def _call_numeric(function: Callable[..., Any], /, *args: Any, **keywords: Any) 
     if keywords:
         return function(*settled(args), **{key: settled(x) for key, x in keywords.items()})
     return apply(function, *args)
-
-
-def _is_bare(cls: type) -> bool:
-    """Whether it is an enum, record or exception that brings no code of its own."""
-    if not (issubclass(cls, Enum | Exception) or fields_of(cls) is not None):
-        return False
-    members = [
-        getattr(member, "__func__", member)
-        for base in cls.__mro__
-        if base.__module__ not in ("builtins", "enum")
-        for member in vars(base).values()
-    ]
-    return not any(
-        isinstance(each, property)
-        or (isinstance(each, FunctionType) and each.__code__.co_filename not in _GENERATED)
-        for each in members
-    )

@@ -16,7 +16,8 @@ from dpverify.beliefs import limits
 from dpverify.beliefs.errors import QueryError
 from dpverify.beliefs.probability import meant, shares
 from dpverify.beliefs.reading.laws import Law, exponential
-from dpverify.beliefs.reading.noise import Noise, Noisy
+from dpverify.beliefs.reading.noise import Noise
+from dpverify.beliefs.reading.noisy import Noisy
 from dpverify.beliefs.reading.run import CURRENT
 from dpverify.beliefs.reading.stand_ins import StandIn, is_whole, settled
 from dpverify.beliefs.reading.unknowns import Unknown
@@ -31,7 +32,7 @@ def _refuse(distribution: D, *args: Any) -> NoReturn:
 
 
 def _noisy(centre: Any, gain: Any, law: Law) -> Noisy:
-    return Noisy(centre, gain, Noise(CURRENT.get(), law, *law.support()))
+    return Noisy(centre, gain, Noise.of(CURRENT.get(), law))
 
 
 def _additive(distribution: D, value: Any, scale: Any) -> Any:

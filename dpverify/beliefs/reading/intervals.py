@@ -167,7 +167,10 @@ def _remainder(a: Any, b: Any) -> Any:
         field = max(classes, key=classes.__getitem__)
         side, count = a.run.box[field], classes[field]
         a.run.cut(field, [side[start::count] for start in range(count)])
-    return _result(operator.mod, (a, b), [0, b - 1 if b > 0 else b + 1], a)
+    result = _result(operator.mod, (a, b), [0, b - 1 if b > 0 else b + 1], a)
+    if a.terms and a.at and isinstance(result, Unknown):
+        result.repeats = length(a.run.box[a.lead]) // classes[a.lead]
+    return result
 
 
 def _rising(operation: Operation, *operands: Any) -> Any:
@@ -205,7 +208,13 @@ def _logarithm(x: Any, *base: Any) -> Any:
 def _rounded(operation: Operation, x: Any, *digits: Any) -> Any:
     if digits and (isinstance(digits[0], Unknown) or type(digits[0]) is float):
         return NotImplemented
-    return x if x.whole and not digits else _monotone(operation, x, *digits)
+    if x.whole and not (digits and digits[0] < 0):
+        return x
+    result = _monotone(operation, x, *digits)
+    if x.terms and isinstance(result, Unknown) and result.at:
+        width, step = 10 ** -digits[0], abs(x.terms[x.lead])  # a tie goes to either side
+        result.plateau = max((width - 1) // step, 1), width // step + 1
+    return result
 
 
 def _shift(operation: Operation, a: Any, bits: Any) -> Any:

@@ -26,11 +26,27 @@ Evaluator: TypeAlias = Callable[[Variables], Any]
 # None at the end of a body, else the label that is left, or a tuple of the result.
 Step: TypeAlias = Callable[[Variables, Run], Any]
 
-_NEED_A_PLAIN_NUMBER = (P.INT, P.FLOAT, P.EXP, P.LOG, P.SQRT, P.IS_NAN, P.IS_INF)
+# These only move a value about, or leave the work to its operators.
+_BLIND = (
+    *(P.ADD, P.SUB, P.MUL, P.DIV, P.FLOOR_DIV, P.MOD, P.POW, P.NEG, P.BIT_AND, P.BIT_OR, P.BIT_XOR),
+    *(P.SHIFT_LEFT, P.SHIFT_RIGHT, P.INVERT, P.LT, P.LE, P.GT, P.GE, P.EQ, P.NE, P.IS, P.NOT),
+    *(P.BOOL, P.ABS, P.MIN, P.MAX, P.CLAMP, P.ROUND, P.FLOOR, P.CEIL, P.LIST, P.TUPLE, P.DICT),
+    *(P.RANGE, P.TO_LIST, P.TO_TUPLE, P.VALUES, P.UNPACK, P.LEN, P.ITEM, P.SLICE, P.FIELD),
+    *(P.RECORD, P.APPEND, P.SET_ITEM, P.ARGMAX, P.ARGMIN, P.ARGSORT),
+)
+
+
+def _is_instance(value: Any, classes: tuple[type, ...]) -> bool:
+    if isinstance(value, StandIn):
+        return issubclass(int if value.whole else float, classes)
+    return isinstance(value, classes)
+
+
 _MEANING: dict[P, Callable[..., Any]] = {
-    **MEANING,
-    **{each: partial(apply, MEANING[each]) for each in _NEED_A_PLAIN_NUMBER},
+    **{each: partial(apply, meaning) for each, meaning in MEANING.items()},
+    **{each: MEANING[each] for each in _BLIND},
     P.CONTAINS: contains,
+    P.IS_INSTANCE: _is_instance,
 }
 
 
@@ -133,7 +149,7 @@ def _check_hashable(item: Any) -> None:
         hash(item)
 
 
-def _fingerprint(value: Any) -> Hashable:
+def _fingerprint(value: Any) -> Any:
     """Equal only for values that behave alike. None if there is no telling."""
     if isinstance(value, StandIn):
         return (Unknown, value.name) if isinstance(value, Unknown) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 import traceback
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,9 @@ from dpverify.beliefs.errors import QueryError
 from dpverify.beliefs.fields import Field, plain_number
 from dpverify.beliefs.reading.copies import Copy
 from dpverify.beliefs.reading.program import Compiled
-from dpverify.beliefs.reading.run import SURE, Budget, Overworked, Reading, Run
+from dpverify.beliefs.reading.run import Budget, Method, Overworked, Reading, Run
 from dpverify.beliefs.reading.unknowns import linear
+from dpverify.beliefs.ties import Tie
 from dpverify.lang.constants import is_plain
 from dpverify.lang.ir import Op, OutsideSubset, Program
 from dpverify.lang.lower import lower
@@ -26,8 +27,7 @@ from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.traversal import operands, statements, subexpressions
 from dpverify.position import Position
 
-# What is wanted of an outcome, and the field to halve if that is vague.
-View: TypeAlias = Callable[[Any, Run], tuple[Hashable, int | None]]
+View: TypeAlias = Callable[[Any, Run], Reading]  # what is wanted of an outcome
 _PACKAGE = str(Path(__file__).parents[1])
 
 
@@ -112,10 +112,12 @@ class Query:
         wide = [field for field in self.fields if length(box[field]) > 1]
         return max(wide, key=lambda field: length(box[field]), default=None)
 
-    def read(self, box: Box, view: View, exact: bool, budget: Budget) -> Reading:
-        """May raise `Cut`, and `Overworked` unless the box is one state."""
+    def read(
+        self, box: Box, tie: Tie | None, view: View, method: Method, budget: Budget
+    ) -> Reading:
+        """May raise `Cut` or `Part`, and `Overworked` unless the box is one state."""
         try:
-            return Run(box, exact, budget).read(partial(self._path, view))
+            return Run(box, tie, method, budget).read(partial(self._path, view))
         except Overworked:
             if self.widest(box) is not None:
                 raise
@@ -143,8 +145,7 @@ class Query:
             outcome = Raised(type(error), str(error))
         if self._copy:
             self._copy.check_unchanged()
-        key, split = view(outcome, run)
-        return Reading({key: SURE}, split)
+        return view(outcome, run)
 
     def _call(self, run: Run) -> Any:
         variables = _Variables(self._given)

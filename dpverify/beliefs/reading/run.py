@@ -9,11 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple, NoReturn
 
 from dpverify.beliefs import limits
 from dpverify.beliefs.boxes import Box, halves, length
 from dpverify.beliefs.probability import ONE, ZERO, Chance
+from dpverify.beliefs.ties import Form, Tie, is_countable
 
 SURE: Chance = (ONE, ONE)
 NEVER: Chance = (ZERO, ZERO)
@@ -31,6 +33,21 @@ class Cut(Stop):
 
     def __init__(self, field: int, parts: Sequence[range]) -> None:
         self.field, self.parts = field, parts
+
+
+class Part(Stop):
+    """The states on which a form is at most `bound` must be read apart from the rest."""
+
+    def __init__(self, form: Form, bound: int) -> None:
+        self.form, self.bound = form, bound
+
+
+class Method(Enum):
+    """What becomes of a condition that ties fields together."""
+
+    EXACT = auto()  # the box is cut until it is decided
+    TIES = auto()  # one linear condition parts the box exactly; the others are tried both ways
+    BOXES = auto()  # it is tried both ways
 
 
 class Overworked(Stop):
@@ -75,7 +92,7 @@ class _Fork:
         if self.options is _MEETING:
             return self.readings[0]
         split = next((each.split for each in self.readings if each.split is not None), None)
-        if self.tied is not None:
+        if self.tied is not None or self.options[0][1] is None:
             self.readings = [_blurred(each) for each in self.readings]
         outcomes: dict[Hashable, Chance] = {}
         if self.options[0][1] is None:
@@ -83,7 +100,8 @@ class _Fork:
             for key in {**one, **other}:
                 (a, b), (c, d) = one.get(key, NEVER), other.get(key, NEVER)
                 outcomes[key] = min(a, c), max(b, d)
-            return Reading(outcomes, split if one == other and ANY not in one else self.tied)
+            is_moot = self.tied is None or (one == other and ANY not in one)
+            return Reading(outcomes, split if is_moot else self.tied)
         for (_, chance), reading in zip(self.options, self.readings, strict=True):
             assert chance is not None
             for key, (low, high) in reading.outcomes.items():
@@ -102,10 +120,9 @@ def _blurred(reading: Reading) -> Reading:
 
 
 class Run:
-    """If `exact`, nothing is left undecided: the box is cut instead."""
-
-    def __init__(self, box: Box, exact: bool, budget: Budget) -> None:
-        self.box, self.exact, self._budget = box, exact, budget
+    def __init__(self, box: Box, tie: Tie | None, method: Method, budget: Budget) -> None:
+        self.box, self._tie, self._method, self._budget = box, tie, method, budget
+        self.exact = method is Method.EXACT
         self.known: dict[Hashable, tuple[Any, Any]] = {}  # what this path has assumed of a number
         self.has_noise = False
         self._names: dict[Hashable, int] = {}
@@ -113,17 +130,18 @@ class Run:
         self._met: dict[Hashable, Reading] = {}
         self._depth = self._undecided = self._ticks = 0
         self._floor = budget.left - limits.READING_STEPS
-        self._stop: Stop | None = None
+        self._stop: BaseException | None = None
 
     def read(self, path: Callable[[Run], Reading]) -> Reading:
         trail, token = self._trail, CURRENT.set(self)
         try:
             while True:
-                self._depth, self._stop, self.known = 0, None, {}
+                self._depth, self._stop, tie = 0, None, self._tie
+                self.known = {tie.form: (tie.low, tie.high)} if tie else {}
                 self.spend(1 + len(trail) // 8)
                 try:
                     reading = path(self)
-                    if self._stop is not None:  # a bare `except` swallowed it
+                    if self._stop is not None:  # the function's own `except` swallowed it
                         raise self._stop
                 except _Finished as finished:
                     reading = finished.reading
@@ -141,7 +159,7 @@ class Run:
         finally:
             CURRENT.reset(token)
 
-    def stop(self, reason: Stop) -> NoReturn:
+    def stop(self, reason: BaseException) -> NoReturn:
         self._stop = self._stop or reason
         raise self._stop
 
@@ -156,7 +174,7 @@ class Run:
         if not self._ticks % _TICKS_A_STEP:
             self.spend(1)
 
-    def name(self, *recipe: Hashable) -> int:
+    def name(self, *recipe: Any) -> int:
         """Equal for numbers that are computed in the same way."""
         return self._names.setdefault(recipe, len(self._names))
 
@@ -175,9 +193,15 @@ class Run:
             self.cut(field, halves(self.box[field]))
         self.stop(_Finished(Reading({ANY: (ZERO, ONE)}, field)))
 
-    def either(self, field: int) -> bool:
+    def part(self, form: Form, bound: int) -> None:
+        """Stops the run if the states on each side of the bound can be counted."""
+        is_free = self._tie is None or self._tie.form == form
+        if self._method is Method.TIES and is_free and is_countable(form):
+            self.stop(Part(form, bound))
+
+    def either(self, field: int | None) -> bool:
         """A condition that holds for some states of the box, perhaps, and not for others."""
-        if self._depth == len(self._trail):
+        if self._depth == len(self._trail) and field is not None:
             self._undecided += 1
             if self.exact:
                 self.cut(field, halves(self.box[field]))

@@ -116,10 +116,11 @@ def _define_reflected(name: str, operation: Operation) -> None:
     setattr(StandIn, f"__r{name}__", lambda self, other: apply(operation, other, self))
 
 
-_BINARY = {
+_BINARY: dict[str, Operation] = {
     name: getattr(operator, f"__{name}__")
     for name in "add sub mul truediv floordiv mod lshift rshift and or xor".split()  # noqa: SIM905
-} | {"pow": pow, "divmod": divmod}
+}
+_BINARY |= {"pow": pow, "divmod": divmod}
 _UNARY: dict[str, Operation] = {
     **{name: getattr(operator, name) for name in ("neg", "pos", "invert")},
     **{name: getattr(math, name) for name in ("floor", "ceil", "trunc")},

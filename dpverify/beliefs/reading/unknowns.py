@@ -11,6 +11,7 @@ from dpverify.beliefs import limits
 from dpverify.beliefs.boxes import length
 from dpverify.beliefs.reading.run import Run
 from dpverify.beliefs.reading.stand_ins import Operation, StandIn
+from dpverify.beliefs.ties import reduced
 
 _WHOLE_LINE = (-math.inf, math.inf)
 
@@ -18,7 +19,7 @@ _WHOLE_LINE = (-math.inf, math.inf)
 class Unknown(StandIn):
     __slots__ = (
         *("low", "high", "name", "fields", "lead"),
-        *("at", "depth", "plateau", "terms", "quotient"),
+        *("at", "depth", "plateau", "terms", "quotient", "repeats"),
     )
     rules: ClassVar[dict[Operation, Operation]] = {}
 
@@ -35,6 +36,7 @@ class Unknown(StandIn):
         self.plateau: tuple[int, int] | None = None
         # If it is a linear integer: what a step along each side adds to it.
         self.terms: dict[int, int] | None = None
+        self.repeats = 1  # positions along its one side that share each value, at least
         self.quotient: tuple[Unknown, int] | None = None  # if it is a linear integer `//` another
 
     @property
@@ -85,7 +87,7 @@ class Unknown(StandIn):
     def fewest(self) -> int:
         """How many positions along the leading side are sure to share each value."""
         if not (self.at and self.plateau):
-            return 1
+            return self.repeats
         count = length(self.run.box[self.lead])
         start, end = self.at(0), self.at(count - 1)
         first = self._first_change(lambda x: x == start, 0)
@@ -144,16 +146,16 @@ class Unknown(StandIn):
         if self.at:
             side, edge = run.box[self.lead], self._first_change(lambda x: x <= bound, 0)
             run.cut(self.lead, [side[:edge], side[edge:]])
-        name, flipped = self.name, False
+        name, flipped, form = self.name, False, None
         if self.terms:  # one name for all the multiples of a form, whatever is added to them
-            terms = sorted(self.terms.items())
-            unit, flipped = math.gcd(*self.terms.values()), terms[0][1] < 0
-            bound = (int(bound) - self.origin()) // unit
-            name = tuple([(field, step // (-unit if flipped else unit)) for field, step in terms])
+            form, unit = reduced(self.terms)
+            name, flipped, bound = form, unit < 0, (int(bound) - self.origin()) // abs(unit)
             bound = -bound - 1 if flipped else bound
         low, high = run.known.get(name, _WHOLE_LINE)
         if not low <= bound < high:
             return bool(bound >= high) != flipped
+        if form:
+            run.part(form, bound)
         holds = run.either(self.lead)
         above = math.floor(bound) + 1 if self.whole else math.nextafter(bound, math.inf)
         run.known[name] = (low, bound) if holds else (above, high)
