@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, assert_never
@@ -128,18 +129,21 @@ def _moves(relation: Moves, a: list[Any], b: list[Any], parameters: Mapping[str,
     distance = _plain(resolve(relation.distance, parameters))
     if not _all_hold(Reals(*resolve(relation.bounds, parameters) or ()), a, b) or distance < 0:
         return False
-    moves = [Fraction(y) - Fraction(x) for x, y in zip(a, b, strict=True) if x != y]
-    if relation.monotone and len({move > 0 for move in moves}) > 1:
+    # Long lists repeat a few pairs of values, and fractions are slow.
+    pairs = Counter(pair for pair in zip(a, b, strict=True) if pair[0] != pair[1])
+    moves = [(Fraction(y) - Fraction(x), times) for (x, y), times in pairs.items()]
+    if relation.monotone and len({move > 0 for move, _ in moves}) > 1:
         return False
     match relation.norm:
         case Norm.LINF:
-            return all(abs(move) <= distance for move in moves)
+            return all(abs(move) <= distance for move, _ in moves)
         case Norm.L1:
-            return bool(sum(map(abs, moves)) <= distance)
+            return bool(sum(abs(move) * times for move, times in moves) <= distance)
         case Norm.L2:
-            return distance == math.inf or sum(m * m for m in moves) <= Fraction(distance) ** 2
+            squares = sum(move * move * times for move, times in moves)
+            return distance == math.inf or squares <= Fraction(distance) ** 2
         case Norm.ONE_ENTRY:
-            return len(moves) <= 1 and all(abs(move) <= distance for move in moves)
+            return pairs.total() <= 1 and all(abs(move) <= distance for move, _ in moves)
         case _:
             assert_never(relation.norm)
 

@@ -20,9 +20,31 @@ from dpverify.search.table import Table
 from dpverify.witness import Witness
 
 LEAST_RUNS, MOST_RUNS = 10_000, 1_000_000
-_NAMES = {"out", "len", "abs", "type", "list", "tuple", "dict", "bool", "int", "float", "ANY"}
+_NAMES = {
+    "out",
+    "len",
+    "sum",
+    "abs",
+    "type",
+    "list",
+    "tuple",
+    "dict",
+    "bool",
+    "int",
+    "float",
+    "ANY",
+}
 _SYNTAX = (
-    *(ast.Expression, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Subscript),
+    *(
+        ast.Expression,
+        ast.BoolOp,
+        ast.BinOp,
+        ast.UnaryOp,
+        ast.Compare,
+        ast.Call,
+        ast.Subscript,
+        ast.Slice,
+    ),
     *(ast.List, ast.Tuple, ast.Dict, ast.Constant, ast.Name),
     *(ast.boolop, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context),
 )

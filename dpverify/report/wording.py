@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from dpverify.api.mechanism import Claim
+from dpverify.list_display import list_display
 from dpverify.position import Position
 from dpverify.proofs import Proof, Repair
 from dpverify.results import Remark, Result, Searched, Verdict
 from dpverify.witness import BlindSpot, LedgerLine, Witness
 
+LONG = 12  # items in a list
 VERDICTS: tuple[Verdict, ...] = ("proved", "violated", "unproved", "error")
 
 
@@ -71,7 +73,12 @@ def cost(proof: Proof) -> str:
 
 
 def assignments(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {value!r}" for name, value in values.items())
+    return ", ".join(f"{name} = {_brief(value)}" for name, value in values.items())
+
+
+def _brief(value: Any) -> str:
+    is_long = type(value) is list and len(value) > LONG
+    return list_display([*map(repr, value)]) if is_long else repr(value)
 
 
 def headline(result: Result) -> str:

@@ -64,6 +64,22 @@ class Number(Term):
 
 
 @dataclass(frozen=True)
+class Total(Term):
+    """The sum of a stretch of the list at `path`."""
+
+    path: str
+    start: int
+    stop: int
+
+    def values(self, table: Table) -> Numbers:
+        columns = (table.column(f"{self.path}[{i}]") for i in range(self.start, self.stop))
+        return table.kept(self, lambda: sum(columns, np.zeros(len(table))))
+
+    def text(self) -> str:
+        return f"sum({self.path}[{self.start}:{self.stop}])"
+
+
+@dataclass(frozen=True)
 class Clamped(Term):
     """As `dp.clamp`, so NaN becomes `low`."""
 

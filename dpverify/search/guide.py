@@ -44,6 +44,7 @@ class Guide:
         self._bench, self._candidates = bench, candidates
         self._chance = random.Random(bench.rng().bytes(8))
         self._tracer = Tracer(bench.mechanism, self._chance.getrandbits(32))
+        self.width = 0  # the most numbers in one of the first outcomes
         self._seen: set[int] = set()
         self._stalled: set[int] = set()
         self._times: list[float] = []  # of a run, in the first cases
@@ -127,6 +128,8 @@ class Guide:
         except NoOutcome:
             self._stalled.add(hash(repr((case.inputs[self._tracer.side], case.parameters))))
             return 0.0
+        if len(self._times) < GLANCE:
+            self.width = max(self.width, len(ledger.first.numbers))
         if len(self._times) < HEAD_START:
             self._times.append((time.monotonic() - started) / 2)
         self._bench.runner.runs += 2

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import assert_never
 
+from dpverify.list_display import list_display
 from dpverify.outcomes import Container, Literal, Raised, Slot, Template
 
 WILDCARD = "_"
@@ -99,26 +100,9 @@ def _shown(template: Template, numbers: Iterator[object]) -> str:
     if template.type == "dict":
         return "{" + ", ".join(map("{}: {}".format, items[::2], items[1::2])) + "}"
     if template.type == "list":
-        return _listed(items)
+        return list_display(items)
     if template.type == "tuple":
         return f"({', '.join(items)}{',' * (len(items) == 1)})"
     if template.access and all(way[3:].isidentifier() for way in template.access):
         items = [f"{way[3:]}={item}" for way, item in zip(template.access, items, strict=True)]
     return f"{template.type}({', '.join(items)})"
-
-
-def _listed(items: list[str]) -> str:
-    """A list display, with long runs written as `[False] * 20`."""
-    parts: list[str] = []
-    loose: list[str] = []
-    start = 0
-    for end in range(1, len(items) + 1):
-        if end < len(items) and items[end] == items[start]:
-            continue
-        if end - start > 5:
-            parts += [f"[{', '.join(loose)}]"] * bool(loose) + [f"[{items[start]}] * {end - start}"]
-            loose = []
-        else:
-            loose += items[start:end]
-        start = end
-    return " + ".join(parts + [f"[{', '.join(loose)}]"] * bool(loose or not parts))

@@ -57,24 +57,24 @@ def ledger_of(tracer: Tracer, case: Case, claim: Claim, seconds: float) -> Ledge
 
 
 def _line(site: Site, calls: list[tuple[Call, Call]], claim: Claim) -> LedgerLine | None:
-    moves, scales = [], []
-    for one, other in calls:
-        if not np.allclose(one.scale, other.scale, 1e-9, 0, equal_nan=True):
-            sizes = " and ".join(f"{call.scale.max():.3g}" for call in (one, other))
-            return LedgerLine(site.position, fault=f"has the scales {sizes} on the two inputs")
-        move = gaps(one.centre, other.centre)
-        if site.law is Law.CHANCES:
-            move = move.max(axis=0, keepdims=True)
-        if move.any():
-            scales.append(one.scale[: len(move)][move > 0])
-            moves.append(move[move > 0])
-    if not moves:
+    sides = [*zip(*calls, strict=True)]
+    scales, others = (np.concatenate([call.scale for call in side], axis=None) for side in sides)
+    for place in np.flatnonzero(gaps(scales, others) > 1e-9 * scales)[:1]:
+        sizes = f"{scales[place]:.3g} and {others[place]:.3g}"
+        return LedgerLine(site.position, fault=f"has the scales {sizes} on the two inputs")
+    if site.law is Law.CHANCES:
+        moves = np.concatenate([gaps(a.centre, b.centre).max(axis=0) for a, b in calls], axis=None)
+        scales = np.ones(len(moves))
+    else:
+        moves = gaps(*(np.concatenate([c.centre for c in side], axis=None) for side in sides))
+    moves, scales = moves[moves > 0], scales[moves > 0]
+    if not len(moves):
         return None
     power = 2 if site.law is Law.GAUSSIAN else 1
     with np.errstate(all="ignore"):
-        moved = float(np.linalg.norm(np.concatenate(moves), power))
-        in_scales = np.linalg.norm(np.concatenate(moves) / np.concatenate(scales), power)
-        scale = moved / in_scales if moved < math.inf else np.concatenate(scales).min()
+        moved = float(np.linalg.norm(moves, power))
+        in_scales = np.linalg.norm(moves / scales, power)
+        scale = moved / in_scales if moved < math.inf else scales.min()
         allowed = _allowed(claim, site.law)
         share = (in_scales / allowed) ** (2 if power == 2 or claim.epsilon is None else 1)
     return LedgerLine(site.position, moved, float(scale * allowed), float(share))

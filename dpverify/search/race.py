@@ -26,6 +26,7 @@ from dpverify.search.trials import Study, study
 
 GROWTH = 4
 PLAIN_SIZE = 12  # numbers in an input, past which a run is taken to cost in proportion
+WIDE = 256  # numbers in an outcome
 MUTATE_AFTER = 12  # cases
 SCREENED = 12  # cases that the guide looks at, for each that is sampled
 LEAST_PATIENCE = 0.3  # seconds
@@ -100,7 +101,9 @@ class Race:
         if case is not None:
             self._bench.pairs += 1
             size = max(_size(case.inputs[0]), _size(case.inputs[1]), PLAIN_SIZE)
-            runs = max(self._first_runs * PLAIN_SIZE // size, min(self._first_runs, 24))
+            # On lanes, few runs take as long as hundreds.
+            least = min(self._first_runs, 512 if self._bench.runner.on_lanes else 24)
+            runs = max(self._first_runs * PLAIN_SIZE // size, least)
             weight = GROWTH if self._guide and self._guide.overspends(case) else 1
             # A case far slower than the first is dropped: it may never return.
             usual = self.rungs[0][0].seconds if self.rungs[0] else math.inf
@@ -181,7 +184,7 @@ class Race:
 def first_runs(bench: Bench, guide: Guide) -> int:
     """The runs a side with which a case starts. Few classes of speed keep a seed's course fixed."""
     if bench.runner.on_lanes or bench.mechanism.batch is not None:
-        return 2048
+        return 2048 if guide.width < WIDE else 512
     each = guide.seconds_a_run
     return 256 if each < 6e-4 else 24 if each < 4e-3 else 12
 

@@ -21,6 +21,7 @@ from dpverify.search.candidates.cases import Candidates
 from dpverify.search.candidates.ranked import interleaved
 from dpverify.search.certify import refutes
 from dpverify.search.computed.hunt import computed_search
+from dpverify.search.computed.miniature import miniature_leads
 from dpverify.search.guide import Guide
 from dpverify.search.maximise import strongest
 from dpverify.search.power import blind_spot
@@ -51,6 +52,7 @@ def search(
     if program is None:
         return sampled_search(mechanism, None, settings, leads, progress, spare)
     deadline = time.monotonic() + settings.seconds
+    leads = (*miniature_leads(mechanism, program, settings), *leads)
     computed = computed_search(mechanism, program, settings, leads)
     if computed.witness:
         return computed

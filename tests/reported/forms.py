@@ -179,3 +179,8 @@ def sensitivity_of_a_variance(data: np.ndarray, epsilon=1.0):
 @ideal(dp.add_remove(dp.reals(0, 1)))
 def scale_from_the_spread(data: np.ndarray, epsilon=1.0):
     return data.sum() + noise(max(data.max(initial=0), 0.6) / epsilon)
+
+
+@ideal(dp.linf(1, length=400), rho=0.5)
+def noise_for_one_of_many_entries(data: np.ndarray):
+    return data + RNG.normal(0, 10, 400)

@@ -140,3 +140,12 @@ def test_tight_right_mechanisms_have_no_computed_witness(function):
     result = computed(function, seconds=5)
     assert result.pairs > 0
     assert (result.witness, result.notes) == (None, ())
+
+
+def test_a_fault_at_a_great_fixed_length():
+    @dp.mechanism(private={"loads": dp.linf(2, length=500)}, epsilon=1.0)
+    def alarms(loads: list[float]):
+        level = dp.laplace(50.0, 4.0)
+        return [dp.laplace(load, 8.0) > level for load in loads]
+
+    assert len(searched(alarms).witness.inputs[0]["loads"]) == 500

@@ -57,9 +57,9 @@ class Tape:
 
     def _note(self, site: Site, centre: Any, scale: Any, result: Any) -> Any:
         try:
-            centres, scales = np.broadcast_arrays(
-                np.array(centre, float, ndmin=1), np.array(scale, float)
-            )
+            centres, scales = np.array(centre, float, ndmin=1), np.array(scale, float, ndmin=1)
+            if centres.shape != scales.shape:
+                centres, scales = np.broadcast_arrays(centres, scales)
         except (ArithmeticError, TypeError, ValueError):
             return result
         call = Call(site, centres, scales, copy.copy(result))

@@ -73,18 +73,19 @@ class Space:
 
     def pair(self, start: Sequence[float], way: Sequence[float]) -> tuple[list[Any], list[Any]]:
         """`start`, and `start` moved as far as is allowed in the directions of `way` (-1 to 1)."""
-        first, second = [], []
-        for value, move in zip(start, self._moves(way), strict=True):
-            value = min(max(value, self.low - min(move, 0)), self.high - max(move, 0))
-            value = round(value) if self.integers else float(value) + 0.0
-            moved = min(max(value + move, self.low), self.high)
-            if not self.integers and move:
-                moved = float(moved)
-                if abs(Fraction(moved) - Fraction(value)) > abs(move):  # 0.1 + 1 is too far
-                    moved = math.nextafter(moved, value)
-            first.append(value)
-            second.append(moved)
-        return first, second
+        entries = [*zip(start, self._moves(way), strict=True)]
+        ends = {entry: self._ends(*entry) for entry in {*entries}}
+        return [ends[entry][0] for entry in entries], [ends[entry][1] for entry in entries]
+
+    def _ends(self, value: float, move: float) -> tuple[float, float]:
+        value = min(max(value, self.low - min(move, 0)), self.high - max(move, 0))
+        value = round(value) if self.integers else float(value) + 0.0
+        moved = min(max(value + move, self.low), self.high)
+        if not self.integers and move:
+            moved = float(moved)
+            if abs(Fraction(moved) - Fraction(value)) > abs(move):  # 0.1 + 1 is too far
+                moved = math.nextafter(moved, value)
+        return value, moved
 
     def _moves(self, way: Sequence[float]) -> list[float]:
         way = [float(step) for step in way]

@@ -32,6 +32,8 @@ _FRUITLESS = 500  # steps that a case counts as lost, however soon it is refused
 _SHRINKING = 20_000  # steps
 _CLIMBING = 50_000  # steps for one climb
 _LONGEST = 64  # list
+_STEPS_AN_ENTRY = 30
+_MOST_CASES = 1000
 _AMPLE = 0.25  # excess over the claim at which a climb stops at once
 _CLEAR = 0.004  # excess at which it stops after its round
 _NEAR = -0.01  # excess from which finer ends of the event may reach the claim
@@ -93,7 +95,11 @@ class _Hunt:
         self._bar = 1e-8  # the excess that is worth certifying; it rises with each false hope
 
     def run(self, leads: Sequence[Lead]) -> Witness | None:
-        cases = (case for case in self._candidates.cases(leads) if length_of(case) <= 2 * _LONGEST)
+        # A relation may fix a length that is past our own limit.
+        least = min(map(length_of, islice(self._candidates.cases(), 2)), default=0)
+        self._scout.effort_each = max(self._scout.effort_each, _STEPS_AN_ENTRY * least)
+        offered = islice(self._candidates.cases(leads), _MOST_CASES)
+        cases = (case for case in offered if length_of(case) <= max(least, 2 * _LONGEST))
         waiting: list[Trial] = []
         climbs: Counter[str] = Counter()
         with suppress(Spent):

@@ -4,12 +4,23 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from dpverify.outcomes import Slot
-from dpverify.search.events import Contains, Event, Fact, IsNan, IsNegativeZero, Number, Sum, Term
+from dpverify.search.events import (
+    Contains,
+    Event,
+    Fact,
+    IsNan,
+    IsNegativeZero,
+    Number,
+    Sum,
+    Term,
+    Total,
+)
 from dpverify.search.learn.contrast import Contrast
 from dpverify.search.table import Numbers, Table, negative_zeros
 
@@ -17,6 +28,7 @@ MAX_PATHS = 4096
 MAX_NUMBERS = 128
 MAX_TESTS = 64
 MAX_DIFFERENCES = 40
+LONG = 32  # numbers in a list
 GLANCE = 1024  # rows a side that are enough to choose features by
 
 # Events keep clear of the low bits, which are the floating-point search's matter: values closer
@@ -66,6 +78,7 @@ def features_of(contrast: Contrast) -> Features:
             tests += [nan] * any(nan.holds(table).any() for table in contrast.tables)
     if len(numbers) > MAX_NUMBERS:
         numbers = most_telling(numbers, contrast, MAX_NUMBERS)
+    numbers += _totals(contrast, slots)
     tests += _memberships(contrast, slots, glances)
     return Features(numbers, _differences(numbers, glances), tests)
 
@@ -96,6 +109,22 @@ def _moments(values: Numbers, table: Table) -> tuple[np.float64, np.float64]:
     weights = np.ones(len(values)) if table.weights is None else table.weights
     mean = values @ weights / weights.sum()
     return mean, (values - mean) ** 2 @ weights / weights.sum()
+
+
+def _totals(contrast: Contrast, slots: dict[str, Slot]) -> Iterator[Feature]:
+    """Where each entry of a long list leaks a little: their sum, and the sums on each side of the
+    place at which the leak turns."""
+    layout = contrast.tables[0].layouts[contrast.tables[0].shapes[0]]
+    for path, paths in itertools.islice(layout.members.items(), 4):
+        size = len(paths)
+        if LONG <= size <= MAX_PATHS and paths[-1] == f"{path}[{size - 1}]":
+            first, second = ([t.column(p).mean() for p in paths] for t in contrast.tables)
+            gaps = np.nan_to_num(np.subtract(first, second))
+            turn = 1 + int(np.abs((gaps - gaps.mean()).cumsum()[:-1]).argmax())
+            is_whole = all(slots[each] is not Slot.FLOAT for each in paths)
+            for total in (Total(path, 0, turn), Total(path, turn, size), Total(path, 0, size)):
+                resolution = COARSE * typical_size(total.values(contrast.tables[0]))
+                yield Feature(total, *((Slot.INT, 0) if is_whole else (Slot.FLOAT, resolution)))
 
 
 def _glance(table: Table) -> Table:
