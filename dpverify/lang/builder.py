@@ -266,8 +266,8 @@ class Builder:
                 self.refuse(f"{name_of(found)} is not plain data{hint}")
             case Function():
                 self.refuse("a function can be called or given one name, but not stored")
-            case Record(cls):
-                self.refuse(f"a new `{cls.__name__}` can be read, but not stored or returned")
+            case Record(cls, fields):
+                return op(P.RECORD, Const(cls), *map(self.data, fields.values()))
             case Members():
                 self.refuse("a set can only be used with `in`, `add` and `len`, under one name")
             case Stream():

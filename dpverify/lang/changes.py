@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -126,9 +127,14 @@ def extend(place: Place, values: Value, /) -> Value:
     return NONE
 
 
-def _index(b: Builder, value: Value) -> Expr:
+def _index(b: Builder, value: Value, values: Expr) -> Expr:
     index = b.data(value)
     b.require(index, INTEGER, probe=op(P.RANGE, index, index, ONE))
+    if not (isinstance(index, Const) and type(index.value) is int and abs(index.value) < 2**31):
+        # Python refuses an index that no list could have. Proofs know of no limit on lengths.
+        above = op(P.GT, index, op(P.MAX, op(P.LEN, values), Const(sys.maxsize)))
+        below = op(P.LT, index, Const(-sys.maxsize - 1))
+        b.raise_if(op(P.BIT_OR, above, below), lambda: [0].pop(sys.maxsize + 1))
     return index
 
 
@@ -141,14 +147,14 @@ def _onward(values: Expr, index: Expr) -> Expr:
 
 
 def _insert(place: Place, where: Value, item: Value, /) -> Value:
-    index, new = _index(place.b, where), place.b.data(item)
+    index, new = _index(place.b, where, place.value), place.b.data(item)
     start = op(P.APPEND, _before(place.value, index), new)
     place.become(op(P.ADD, start, _onward(place.value, index)), op(P.LIST, new))
     return NONE
 
 
 def _pop(place: Place, where: Value = _LAST, /) -> Value:
-    b, values, index = place.b, place.value, _index(place.b, where)
+    b, values, index = place.b, place.value, _index(place.b, where, place.value)
     size = op(P.LEN, values)
     b.raise_if(op(P.EQ, size, ZERO), [].pop)
     rest = _before(values, index)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
+from enum import EnumType
 from functools import partial
 
 from dpverify.lang import attributes, calls, changes, operators, texts
@@ -14,7 +15,7 @@ from dpverify.lang.names import Frame, Names, bound_in
 from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.source import Definition
 from dpverify.lang.streams import NONE, collect, each, make_set, stream, unpacked
-from dpverify.lang.values import EXPRESSIONS, Arguments, Function, Stream, Value, known
+from dpverify.lang.values import EXPRESSIONS, Arguments, Function, Known, Stream, Value, known
 
 _UNSUPPORTED = {
     ast.Slice: "a slice inside a tuple",
@@ -215,6 +216,8 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     else:
         callee = attributes.method(frame.lowering, evaluate(frame, node.func.value), node.func.attr)
     callee = b.pin(callee)
+    if isinstance(callee, Known) and callee.value is isinstance:
+        return _is_instance(frame, node)
     positional: list[Value] = []
     for argument in node.args:
         if isinstance(argument, ast.Starred):
@@ -231,6 +234,27 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         sources.update(enumerate(map(ast.unparse, node.args)))
         sources.update((k.arg, ast.unparse(k.value)) for k in node.keywords if k.arg)
     return calls.call(frame.lowering, callee, Arguments(positional, keywords, sources))
+
+
+def _is_instance(frame: Frame, call: ast.Call) -> Expr:
+    def classes(node: ast.expr) -> list[type]:
+        match node:
+            case ast.Tuple(parts):
+                return [cls for part in parts for cls in classes(part)]
+            case ast.BinOp(ast.Name() | ast.BinOp() as left, ast.BitOr(), ast.Constant(None)):
+                return [*classes(left), type(None)]
+            case ast.BinOp(ast.Name() | ast.BinOp() as left, ast.BitOr(), ast.Name() as right):
+                return [*classes(left), *classes(right)]
+        match evaluate(frame, node):
+            # Any other metaclass may answer with code of its own.
+            case Known(type() as cls) | Const(type() as cls) if type(cls) in (type, EnumType):
+                return [cls]
+        frame.b.refuse("`isinstance` needs plain classes, named in the call")
+
+    if len(call.args) != 2 or call.keywords:
+        frame.b.refuse("`isinstance` takes a value and its classes")
+    value = frame.b.pin(data(frame, call.args[0]))
+    return op(P.IS_INSTANCE, value, Const(tuple(classes(call.args[1]))))
 
 
 def _is_local_data(frame: Frame, method: ast.Attribute) -> bool:

@@ -33,7 +33,8 @@ _ARRAY = holding(Type.ARRAY, Shape(NUMBER))
 _COMPARISONS = (P.LT, P.LE, P.GT, P.GE, P.EQ, P.NE)
 _SELECTORS = (P.ITEM, P.FIELD, P.UNPACK)  # a constant last argument sharpens their result
 _RESULTS = {
-    **dict.fromkeys((P.IS, P.NOT, P.BOOL, P.IS_NAN, P.IS_INF, P.CONTAINS), Type.BOOL),
+    **dict.fromkeys((P.NOT, P.BOOL, P.CONTAINS), Type.BOOL),
+    **dict.fromkeys((P.IS, P.IS_INSTANCE, P.IS_NAN, P.IS_INF), Type.BOOL),
     **dict.fromkeys((P.INT, P.FLOOR, P.CEIL, P.LEN, P.ARGMAX, P.ARGMIN), Type.INT),
     **dict.fromkeys((P.FLOAT, P.EXP, P.LOG, P.SQRT), Type.FLOAT),
     P.RANGE: Type.RANGE,
@@ -74,6 +75,9 @@ class Shapes:
             return Shape(_PURE_RESULTS[expr.function.returns])
         if expr.function in _RESULTS:
             return Shape(_RESULTS[expr.function])
+        match expr.function, expr.args:
+            case P.RECORD, [Const(type() as cls), *fields]:
+                return of_parts(map(self.of, fields), cls)
         last = expr.args[-1] if expr.args else None
         constant = last.value if isinstance(last, Const) and expr.function in _SELECTORS else None
         selector = constant if type(constant) in (int, str) else None

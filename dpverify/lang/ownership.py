@@ -231,7 +231,7 @@ class _Checker:
         match expr.function:
             case P.ITEM | P.FIELD:
                 found = args[0].item()
-            case P.LIST | P.TUPLE | P.DICT:
+            case P.LIST | P.TUPLE | P.DICT | P.RECORD:
                 found = _together(arg.sunk(1) for arg in args)
             case P.APPEND | P.SET_ITEM:
                 found = args[0].copied().beside(args[-1].sunk(1))

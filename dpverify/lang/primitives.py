@@ -10,6 +10,7 @@ from typing import Any
 
 from dpverify.api.arithmetic import argmax, clamp
 from dpverify.api.domains import reals
+from dpverify.lang.constants import fields_of
 
 
 class Primitive(Enum):
@@ -35,6 +36,7 @@ class Primitive(Enum):
     EQ = auto()
     NE = auto()
     IS = auto()  # the second argument is the constant None, True or False
+    IS_INSTANCE = auto()  # the second argument is a constant tuple of classes
     NOT = auto()
 
     BOOL = auto()
@@ -56,6 +58,7 @@ class Primitive(Enum):
     LIST = auto()  # of its arguments
     TUPLE = auto()
     DICT = auto()  # key, value, key, value, ...
+    RECORD = auto()  # a constant frozen dataclass or named tuple, then its fields in order
     RANGE = auto()  # start, stop, step
     REALS = auto()  # lo, hi, nan: a domain, in a lambda of the decorator
     TO_LIST = auto()  # of a dict: its keys
@@ -80,6 +83,10 @@ def _unpack(values: Sequence[Any], length: int) -> tuple[Any, ...]:
     if len(values) < length:
         raise ValueError(f"not enough values to unpack (expected {length}, got {len(values)})")
     return tuple(values)
+
+
+def _record(cls: Any, *fields: Any) -> Any:
+    return cls(**dict(zip(fields_of(cls) or (), fields, strict=True)))
 
 
 def _set_item(container: Any, key: Any, value: Any) -> Any:
@@ -116,6 +123,7 @@ MEANING: dict[Primitive, Callable[..., Any]] = {
     Primitive.EQ: operator.eq,
     Primitive.NE: operator.ne,
     Primitive.IS: operator.is_,
+    Primitive.IS_INSTANCE: isinstance,
     Primitive.NOT: operator.not_,
     Primitive.BOOL: bool,
     Primitive.INT: int,
@@ -135,6 +143,7 @@ MEANING: dict[Primitive, Callable[..., Any]] = {
     Primitive.LIST: lambda *items: list(items),
     Primitive.TUPLE: lambda *items: items,
     Primitive.DICT: lambda *items: dict(zip(items[::2], items[1::2], strict=True)),
+    Primitive.RECORD: _record,
     Primitive.RANGE: range,
     Primitive.REALS: reals,
     Primitive.TO_LIST: list,

@@ -143,6 +143,9 @@ def _define(frame: Frame, node: ast.FunctionDef) -> None:
     if any(isinstance(part, ast.Call) for hint in hints if hint for part in ast.walk(hint)):
         frame.b.refuse("an annotation of this function calls something")
     if not frame.function.__code__.co_flags & __future__.annotations.compiler_flag:
+        used = {x.id for hint in hints if hint for x in ast.walk(hint) if isinstance(x, ast.Name)}
+        if any(frame.owner(name) or name in frame.function.__code__.co_freevars for name in used):
+            frame.b.refuse("an annotation of this function uses a local name")
         try:
             for hint in filter(None, hints):
                 eval(ast.unparse(hint), dict(frame.function.__globals__))

@@ -64,12 +64,28 @@ class View:
 
 
 @dataclass(frozen=True)
+class Tail:
+    """The runs in which the noise of one draw goes more than `distance` to one side."""
+
+    draw: Draw
+    iterations: tuple[Term, ...]  # of the loops around it
+    side: int
+    distance: Term
+
+    @property
+    def is_avoided(self) -> Term:
+        noise = a.times(a.sub(self.draw.term, self.draw.centre), self.side)
+        return self.draw.at(self.draw(*self.iterations))(a.le(noise, self.distance))
+
+
+@dataclass(frozen=True)
 class Coupling:
     """Of what it does not name, the second run has its own value."""
 
     shifts: Mapping[Draw, Term] = field(default_factory=dict)  # the second draw less the first
     shared: frozenset[Computed] = frozenset()
     views: tuple[View, ...] = ()
+    tails: tuple[Tail, ...] = ()  # first runs that it leaves out
 
 
 @dataclass(frozen=True)
@@ -79,5 +95,7 @@ class Invariant:
     loop: Loop
     formula: Term
     subjects: tuple[Computed, ...]  # it is called on wherever one of these, or its twin, is met
-    # It joins one iteration of the loop around to the next, and holds whether or not they are run.
-    anywhere: bool = False
+    anywhere: bool = False  # it holds at every index, whether or not the first run gets there
+    # These two only say where it is worth calling on.
+    looks_ahead: bool = False  # it joins one iteration of the loop around to the next
+    at_inputs: bool = False  # after the loop, only for a position that is part of the input

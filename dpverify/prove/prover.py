@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 from dpverify.api.mechanism import Mechanism
@@ -18,7 +20,8 @@ from dpverify.prove.certificate.curves import least_epsilon, upper_value
 from dpverify.prove.logic.algebra import TooLarge
 from dpverify.prove.logic.solver import OutOfTime, Solver
 from dpverify.prove.logic.terms import ZERO, workspace
-from dpverify.prove.model.problem import Problem, pose
+from dpverify.prove.model.parameters import stray_defaults
+from dpverify.prove.model.problem import NoCalls, Problem, pose
 from dpverify.prove.search.attempts import Attempt, Search
 from dpverify.prove.search.sharing import one_run_theory
 from dpverify.prove.telling.explanation import described
@@ -33,9 +36,26 @@ _GIVING_UP = (OutOfTime, OutsideSubset, TooLarge, RecursionError)
 def prove(
     mechanism: Mechanism, program: Program, pinned: Mapping[str, Any], seconds: float
 ) -> Proof | NoProof:
+    """A default that is outside its annotation gets a proof of its own, since calls run with it."""
+    deadline = time.monotonic() + seconds
+    answer = _answer(mechanism, program, pinned, deadline)
+    strays = [pair for pair in stray_defaults(mechanism).items() if pair[0] not in pinned]
+    for size in range(len(strays) if isinstance(answer, Proof) else 0):
+        for chosen in map(dict, combinations(strays, size + 1)):
+            with suppress(NoCalls):
+                other = _answer(mechanism, program, {**pinned, **chosen}, deadline)
+                if isinstance(other, NoProof):
+                    given = " and ".join(f"{name}={value!r:.40}" for name, value in chosen.items())
+                    return NoProof(other.position, f"with the default {given}, {other.reason}")
+    return answer
+
+
+def _answer(
+    mechanism: Mechanism, program: Program, pinned: Mapping[str, Any], deadline: float
+) -> Proof | NoProof:
     failures = []
     with workspace():
-        for problem in _problems(mechanism, program, pinned, seconds):
+        for problem in _problems(mechanism, program, pinned, deadline - time.monotonic()):
             try:
                 answer = problem if isinstance(problem, NoProof) else _decided(problem, program)
             except _GIVING_UP as cause:
@@ -126,9 +146,9 @@ def _all_hold(problem: Problem, base: Theory, earlier: Attempt) -> bool:
 
 def _least_epsilon(problem: Problem) -> Iterator[float]:
     base = one_run_theory(Theory(problem.trace, problem.solver))
-    attempt = Search(base, Claim(ZERO, problem.delta), to_the_least=True).best()
-    if attempt.is_complete:
-        cost = _checked(problem, attempt)
+    claim = Claim(ZERO, problem.delta)
+    attempt = Search(base, claim, to_the_least=True).best()
+    if attempt.is_complete and claim.allows_chance(base, cost := _checked(problem, attempt)):
         pure = upper_value(cost.epsilon)
         rest = 0 if cost.rho is ZERO else least_epsilon(cost.rho, problem.delta, cost.is_normal)
         if pure is not None and rest is not None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from dpverify.prove.coupling import Coupling, Invariant, View, alike, twin
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.rewriting import Rewriter, substitution
+from dpverify.prove.logic.rewriting import Rewriter, solutions, substitution
 from dpverify.prove.logic.solver import Answer, Solver
 from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Op, Sign, Symbol, Term, mask_of
 from dpverify.prove.model.ancestry import is_parametric, original
@@ -20,6 +20,7 @@ from dpverify.prove.model.trace import (
     Clause,
     Computed,
     Draw,
+    Given,
     Loop,
     Observation,
     Quantity,
@@ -32,6 +33,7 @@ from dpverify.prove.model.trace import (
 
 ROUNDS = 2  # of instances of the clauses that hold for all positions
 MAX_FACTS = 1500
+FACTS_EACH = 20  # more, for each unknown in the question
 # A fact, and the time from which a proof may use it, if it rests on an induction over time.
 Dated = tuple[Term, Time | None]
 
@@ -45,6 +47,7 @@ class _Universal:
     arguments: dict[Term, Term]
     patterns: tuple[tuple[Symbol, int, Term], ...]  # an argument is the variable plus this
     rivals: tuple[Symbol, ...]  # whose values are worth trying as well
+    named: tuple[Term, ...]  # what either run compares the variable with
 
 
 class Theory:
@@ -66,17 +69,18 @@ class Theory:
                 self._about.setdefault(subject, []).append(invariant)
         self._views = {m.twin: view for view in self.coupling.views for m in view.members}
         self._defined: dict[Term, tuple[list[Dated], list[_Universal]]] = {}
-        self._instances: dict[object, Dated] = {}
+        self._instances: dict[tuple[_Universal, Term], Dated] = {}
+        self._invoked: dict[tuple[Invariant, Term], list[Dated]] = {}
 
     def given(self, invariants: Iterable[Invariant]) -> Theory:
         """The same theory with other invariants."""
         other = Theory(self.trace, self.solver, self.coupling, invariants)
-        other.resolve, other._defined, other._instances = (
-            self.resolve,
-            self._defined,
-            self._instances,
-        )
+        other.resolve, other._defined = self.resolve, self._defined
+        other._instances, other._invoked = self._instances, self._invoked
         return other
+
+    def about(self, symbol: Symbol) -> list[Invariant]:
+        return self._about.get(symbol, [])
 
     def _resolved(self, application: Term) -> Term:
         """Writes out what the coupling says of a twin, and what an observation is."""
@@ -135,16 +139,18 @@ class Theory:
         return self.solver.ask([formula, *self.facts([formula], now)], quick)
 
     def facts(self, terms: Sequence[Term], now: Time | None = None) -> list[Term]:
-        facts = dict.fromkeys(self.trace.assumptions)
+        avoided = (self.resolve(tail.is_avoided) for tail in self.coupling.tails)
+        facts = dict.fromkeys([*self.trace.assumptions, *avoided])
         pending = [*facts, *map(self.resolve, terms)]
         seen: dict[Symbol, dict[Term, None]] = {}
         universals: list[_Universal] = []
+        room = MAX_FACTS + FACTS_EACH * sum(len(term.applications) for term in pending)
 
         def add(dated: Iterable[Dated]) -> None:
             for fact, time in dated:
                 if time is not None and now is not None:
                     fact = a.implies(before(time, now), fact)
-                if fact is not TRUE and fact not in facts and len(facts) < MAX_FACTS:
+                if fact is not TRUE and fact not in facts and len(facts) < room:
                     facts[fact] = None
                     pending.append(fact)
 
@@ -213,21 +219,31 @@ class Theory:
         subject = original(application.data)
         if not isinstance(subject, Computed) or _nests(application):
             return
-        for invariant in self._about.get(subject, ()):
-            loop, values = invariant.loop, dict(zip(subject.variables, application.args))  # noqa: B905
-            if invariant.anywhere:
-                outer = loop.entry.indices[-1]
-                if a.monomials(values[outer]).get(ONE, 0) < 1:
-                    continue  # or each instance would call for the one before it
-                values[outer] = a.plus(values[outer], -1)
-            last = substitution(values)(loop.last)
-            for step in [values[loop.index]] if loop.index in values else [loop.index, last]:
-                if (key := (invariant, application, step)) not in self._instances:
-                    at = substitution({**values, loop.index: step})
-                    there = loop.in_range if invariant.anywhere else loop.at_head
-                    fact = a.implies(there, self.resolve(invariant.formula))
-                    self._instances[key] = at(fact), tuple(map(at, loop.head))
-                yield self._instances[key]
+        for invariant in self.about(subject):
+            if (key := (invariant, application)) not in self._invoked:
+                self._invoked[key] = list(self._instances_of(invariant, subject, application))
+            yield from self._invoked[key]
+
+    def _instances_of(
+        self, invariant: Invariant, subject: Computed, application: Term
+    ) -> Iterator[Dated]:
+        loop, values = invariant.loop, dict(zip(subject.variables, application.args, strict=True))
+        if invariant.at_inputs:
+            position, is_after = application.args[-1], values.get(loop.index) is loop.last
+            is_input = isinstance(position.data, Given) or position.op is Op.ITE
+            if position is not loop.index and not (is_after and is_input):
+                return
+        if invariant.looks_ahead:
+            outer = loop.entry.indices[-1]
+            if a.monomials(values[outer]).get(ONE, 0) < 1:
+                return  # or each instance would call for the one before it
+            values[outer] = a.plus(values[outer], -1)
+        there = loop.in_range if invariant.anywhere else loop.at_head
+        fact = a.implies(there, self.resolve(invariant.formula))
+        last = substitution(values)(loop.last)
+        for step in [values[loop.index]] if loop.index in values else [loop.index, last]:
+            at = substitution({**values, loop.index: step})
+            yield at(fact), tuple(map(at, loop.head))
 
 
 def _nests(application: Term) -> bool:
@@ -247,11 +263,14 @@ def _universal(application: Term, clause: Clause, formula: Term) -> _Universal:
                 patterns.append((inner.data, position, substitution(arguments)(rest)))
     is_position = source.variables == source.place.indices
     rivals = (variable.data, source, source.twin) if is_position else (variable.data,)
-    return _Universal(formula, variable, arguments, tuple(dict.fromkeys(patterns)), rivals)
+    compared = solutions([clause.formula, twin(clause.formula)], variable)
+    named = tuple(substitution(arguments)(x) for x in compared if isinstance(x.data, Given))
+    return _Universal(formula, variable, arguments, tuple(dict.fromkeys(patterns)), rivals, named)
 
 
 def _matches(universal: _Universal, seen: dict[Symbol, dict[Term, None]]) -> list[Term]:
     values = {x: None for symbol in universal.rivals for x in seen.get(symbol, ())}
+    values |= dict.fromkeys(universal.named)
     for symbol, position, offset in universal.patterns:
         for application in seen.get(symbol, ()):
             values[a.sub(application.args[position], offset)] = None

@@ -1,21 +1,31 @@
 import pytest
 
+from dpverify.api.decorator import mechanism_of
 from dpverify.proofs import NoProof, Proof
 from tests.prove import (
     cautions,
     compositions,
     near_misses,
     sparse_vectors,
+    textbook_choices,
+    textbook_gaps,
+    textbook_spellings,
+    textbook_statistics,
     traps,
     traps_declared,
+    traps_edges,
     traps_flow,
+    traps_rules,
     traps_values,
     winners,
 )
 from tests.prove.asking import answer, mechanisms_in
 
 RIGHT = mechanisms_in(compositions, sparse_vectors, winners)
+RIGHT |= mechanisms_in(textbook_choices, textbook_spellings, textbook_statistics)
+OPEN = mechanisms_in(textbook_gaps)
 WRONG = mechanisms_in(cautions, near_misses, traps, traps_declared, traps_flow, traps_values)
+WRONG |= mechanisms_in(traps_edges, traps_rules)
 
 
 @pytest.mark.parametrize("name", RIGHT)
@@ -27,3 +37,10 @@ def test_a_right_mechanism_is_proved(name):
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_mechanism_is_not_proved(name):
     assert isinstance(answer(WRONG[name]), NoProof)
+
+
+@pytest.mark.parametrize("name", OPEN)
+def test_what_the_docs_list_as_open_stops_at_a_line_of_its_own(name):
+    found = answer(OPEN[name])
+    assert isinstance(found, NoProof)
+    assert found.position.line > mechanism_of(OPEN[name]).position.line

@@ -8,7 +8,7 @@ from dpverify.api.distributions import Distribution
 from dpverify.prove.coupling import View
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
-from dpverify.prove.logic.rewriting import decide, first_condition, replace
+from dpverify.prove.logic.rewriting import decide, first_condition, on_leaves, replace, substitute
 from dpverify.prove.logic.terms import ZERO, Op, Sort, Term, number, subterms
 from dpverify.prove.model.trace import Draw
 
@@ -34,7 +34,13 @@ def _mean(value: Term, draw: Draw) -> Term:
         return replace(value, {draw.term: number(n)})
 
     if draw.distribution is Distribution.SELECT:
-        raise NoFormula
+        if draw.tier is not ZERO:
+            raise NoFormula
+        position, score = draw.scores
+        weight = on_leaves(lambda x: a.exp(quotient(x, draw.scale)), score)
+        weight = substitute(weight, position, draw.term)
+        sums = (_integral(x, draw.term, ZERO, draw.size) for x in (a.mul(weight, value), weight))
+        return quotient(*sums)
     if draw.weights:
         total = a.add(*(a.mul(weight, at(n)) for n, weight in enumerate(draw.weights)))
         return quotient(total, a.add(*draw.weights))

@@ -16,6 +16,7 @@ from dpverify.prove.certificate.accounts import Account, Charge, charges
 from dpverify.prove.certificate.chances import chance
 from dpverify.prove.certificate.claims import Cost, at_most
 from dpverify.prove.certificate.splitting import possible_cases
+from dpverify.prove.certificate.tails import chance_of, has_bound
 from dpverify.prove.coupling import Coupling, Invariant, View, alike, log_ratio, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitution
@@ -77,12 +78,11 @@ def checked_cost(trace: Trace, solver: Solver, certificate: Certificate) -> Cost
     for loop in dict.fromkeys(invariant.loop for invariant in certificate.invariants):
         for anywhere in (False, True):
             own = [x for x in certificate.invariants if (x.loop, x.anywhere) == (loop, anywhere)]
-            formula = a.and_(*(invariant.formula for invariant in own))
-            for premise, goal, now in induction(theory, loop, formula, anywhere):
-                duty = Duty(
-                    a.implies(premise, goal), loop.entry.position, "an invariant fails", now
-                )
-                discharge(theory, [duty])
+            formulas = [invariant.formula for invariant in own]
+            try:
+                discharge(theory, _kept(theory, loop, a.and_(*formulas), anywhere))
+            except Rejected:  # all at once is quicker, but may be too much for the solver
+                discharge(theory, (d for x in formulas for d in _kept(theory, loop, x, anywhere)))
     for symbol in sorted(coupling.shared, key=lambda symbol: symbol.bit):
         discharge(theory, sharing(symbol))
     discharge(theory, same_outcome(trace, coupling))
@@ -108,9 +108,11 @@ def well_formed(coupling: Coupling) -> Iterator[Duty]:
         yield _rule(all(isinstance(x.data, Observation) for x in ahead), draw.place)
         is_whole = shift.sort is Sort.INT or draw.distribution not in INTEGER_NOISE
         yield _rule(is_whole, draw.place, "integer noise cannot hide a move that is not whole")
+    for tail in coupling.tails:
+        yield Duty(has_bound(tail), tail.draw.place.position, "this noise has no known tail")
     for view in coupling.views:
         place, own = view.place, {member.term for member in view.members}
-        read = [x for m in view.members for x in (*m.inputs(), *m.place.path)]
+        read = [x for member in view.members for x in member.causes()]
         ahead = [x for term in (*view.terms, *read) for x in unsettled(term, place)]
         orders = [member.place.order for member in view.members]
         together = all(member.place.loop is place.loop for member in view.members)
@@ -131,6 +133,11 @@ def induction(
     ]
 
 
+def _kept(theory: Theory, loop: Loop, formula: Term, anywhere: bool) -> Iterator[Duty]:
+    for premise, goal, now in induction(theory, loop, formula, anywhere):
+        yield Duty(a.implies(premise, goal), loop.entry.position, "an invariant fails", now)
+
+
 def sharing(symbol: Computed) -> Iterator[Duty]:
     """The first run's value is one that the second run would work out or draw, where it does."""
 
@@ -143,7 +150,8 @@ def sharing(symbol: Computed) -> Iterator[Duty]:
         yield duty(a.and_(symbol.loop.completes, symbol.next_matters), alike(symbol.next), differs)
     elif isinstance(symbol, Draw):
         fixed = symbol.centre, symbol.scale, symbol.size, *symbol.weights
-        yield duty(reach, a.and_(*map(alike, fixed)), "these chances depend on private data")
+        tiers = a.implies(a.within(symbol.scores[0], symbol.size), alike(symbol.tier))
+        yield duty(reach, a.and_(*map(alike, fixed), tiers), "these chances depend on private data")
     else:
         yield from (duty(reach, twin(clause.formula), differs) for clause in symbol.clauses)
 
@@ -158,6 +166,8 @@ def same_outcome(trace: Trace, coupling: Coupling) -> Iterator[Duty]:
     """The trace is the program; the map is one-to-one; and both runs end alike."""
     for hazard in trace.hazards:
         met = a.and_(hazard.place.reach, hazard.condition)
+        # The second run is a first run too, unless some of those are left out.
+        met = a.or_(met, twin(met)) if coupling.tails else met
         yield Duty(a.not_(met), hazard.place.position, hazard.reason)
     for draw in coupling.shifts:
         same = a.implies(twin(draw.place.reach), alike(draw.scale))
@@ -250,6 +260,10 @@ def total_cost(trace: Trace, certificate: Certificate) -> Cost:
     if spent[1] is not ZERO and spent[2] is not ZERO and steps is not ONE:
         failure = "no rule gives group privacy for a mix of pure and Gaussian costs"
         raise Rejected(Duty(FALSE, squared[0].place.position, failure))
+    tails = certificate.coupling.tails
+    if tails and (squared or steps is not ONE):
+        failure = "a threshold is only counted beside pure costs, and for one record"
+        raise Rejected(Duty(FALSE, tails[0].draw.place.position, failure))
     rho = a.times(a.mul(spent[2], a.power(steps, 2)), Fraction(1, 2))
     is_normal = all(charge.distribution is Distribution.GAUSSIAN for charge in squared)
-    return Cost(a.mul(spent[1], steps), rho, is_normal)
+    return Cost(a.mul(spent[1], steps), rho, is_normal, a.add(*map(chance_of, tails)))

@@ -23,6 +23,7 @@ class Cost:
     epsilon: Term
     rho: Term
     is_normal: bool  # all of `rho` comes from continuous Gaussian noise
+    delta: Term = ZERO  # the chance of the runs that this leaves out; then `rho` is 0
 
     @property
     def as_rho(self) -> Term | None:
@@ -42,8 +43,15 @@ class Claim:
     delta: Term
     is_rho: bool = False
 
+    def allows_chance(self, theory: Theory, cost: Cost) -> bool:
+        return cost.delta is ZERO or (
+            not self.is_rho and theory.proves(at_most(cost.delta, self.delta))
+        )
+
     def is_met(self, theory: Theory, cost: Cost) -> bool:
         limits = self.limit, a.plus(a.times(self.limit, 1 + _SAFE_SLACK), _SAFE_SLACK)
+        if not self.allows_chance(theory, cost):
+            return False
         if self.is_rho:
             spent = cost.as_rho
             return spent is not None and any(theory.proves(at_most(spent, x)) for x in limits)

@@ -29,6 +29,7 @@ from dpverify.prove.logic.terms import (
 LINEAR_STEPS = 2_000_000
 NONLINEAR_STEPS = 30_000
 REAL_CLOSED_STEPS = 400_000
+NORM_STEPS = 8_000_000  # in their place, where there is the root of a sum
 _PRODUCTS = (Op.PRODUCT, Op.UNEXPANDED)
 _FUNCTIONS = (Op.INVERSE, Op.EXP, Op.LOG, Op.SQRT)
 
@@ -267,7 +268,9 @@ class Solver:
         if exact.impossible or exact.model:
             return exact
         whole = [atom.args[0] for atom in atoms if atom.sort is Sort.BOOL]
-        solver = self._limited(z3.Tactic("qfnra-nlsat", self._context).solver(), REAL_CLOSED_STEPS)
+        has_norm = any(x.op is Op.SQRT and x.args[0].op is Op.SUM for x in atoms)
+        steps = NORM_STEPS if has_norm else REAL_CLOSED_STEPS
+        solver = self._limited(z3.Tactic("qfnra-nlsat", self._context).solver(), steps)
         relaxed = [*constraints(self._relaxed, True), *map(self._relaxed.integrality, whole)]
         return Answer(True) if self._check(solver, relaxed).impossible else answer
 

@@ -193,7 +193,25 @@ class Carried:
         at_slot = self._loop.at(slot)
         element = transform(transform(values.at(values.length), defined_by(added)), at_slot)
         present, rank = at_slot(a.and_(present, when)), at_slot(values.length)
-        return just(replace(values, layout=Layout(self._loop.index, slot, present, rank, element)))
+        layout = Layout(self._loop.index, slot, present, rank, element)
+        return just(_all_but_one(values.key, layout) or replace(values, layout=layout))
+
+
+def _all_but_one(cls: type, layout: Layout) -> Sequence | None:
+    """The list without its history, if just one given slot is left out."""
+    gap = next(solutions([layout.present], layout.slot), None)
+    if (
+        gap is None
+        or gap.sort is not Sort.INT
+        or a.not_(layout.present) is not a.eq(layout.slot, gap)
+    ):
+        return None
+
+    def at(k: Term) -> Value:
+        slot = a.add(k, a.indicator(a.and_(a.le(ZERO, gap), a.le(gap, k))))
+        return transform(layout.element, substitution({layout.slot: slot}))
+
+    return tabulate(cls, a.sub(layout.slots, a.indicator(a.within(gap, layout.slots))), at)
 
 
 def defined_by(forms: dict[State, Term]) -> Rewriter:

@@ -16,6 +16,7 @@ from dpverify.prove.model.values import (
     NUMBER,
     Constant,
     Node,
+    Record,
     Sequence,
     Text,
     Value,
@@ -111,6 +112,23 @@ def identical(run: Run, x: Variant, y: Variant) -> Value:
     if isinstance(x, Node) and isinstance(y, Node) and x.key is y.key is NUMBER:
         return boolean(a.and_(x.is_bool, a.eq(x.term, y.term)))
     return boolean(a.truth(x.key == y.key))
+
+
+def is_instance(run: Run, x: Variant, wanted: Sequence) -> Value:
+    keys = [item[0][1].key for item in wanted.items or ()]
+    classes = tuple(key.value for key in keys if isinstance(key, Constant))
+    match x.key:
+        case Constant(value=value):
+            return boolean(a.truth(isinstance(value, classes)))
+        case Record(cls) | (type() as cls):
+            own = {cls: TRUE}
+        case Text(kind) if kind != "hasher":
+            own = {str if plain_kind(kind) == "str" else bytes: TRUE}
+        case key if key is NUMBER and isinstance(x, Node):
+            own = {bool: x.is_bool, int: a.not_(x.is_float), float: x.is_float}
+        case _:
+            return run.unsupported("the class of such a value")
+    return boolean(a.or_(*(guard for cls, guard in own.items() if issubclass(cls, classes))))
 
 
 def is_true(run: Run, value: Value) -> Term:

@@ -124,6 +124,8 @@ def item(run: Run, x: Variant, key: Variant) -> Value:
     if (values := as_sequence(x)) is None:
         return run.unsupported("indexing such a value")
     index = whole(run, key)
+    if values.items is None and index.op is Op.NUMBER and index.data >= 0:
+        observe_prefix(run, replace(values, length=a.plus(index, 1)))
     walked = _walked(run, values, index)
     return values.at(_position(run, values, index)) if walked is None else walked
 
@@ -239,6 +241,8 @@ def repeat(run: Run, x: Sequence, times: Variant) -> Value:
     count = whole(run, times)
     if x.key is range:
         return run.unsupported("multiplying a range")
+    adds_nothing = a.or_(a.lt(count, ZERO), a.eq(x.length, ZERO))
+    run.fail(a.and_(adds_nothing, a.not_(integers.is_machine_sized(count))), OverflowError)
     count = a.ite(run.settle(a.lt(count, ZERO)), ZERO, count)
     if x.items is not None and count.op is Op.NUMBER and len(x.items) * count.data <= run.unroll:
         run.trace.unrolled = True

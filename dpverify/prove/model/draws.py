@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+
 from dpverify.api.distributions import ADDITIVE, INTEGER_NOISE, Distribution
 from dpverify.lang import ir
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import on_leaves
-from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, number, variable
+from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sign, Sort, Term, number, variable
+from dpverify.prove.model.ancestry import is_fixed
 from dpverify.prove.model.constants import NONE
 from dpverify.prove.model.integers import whole
 from dpverify.prove.model.run import Run
@@ -31,14 +35,12 @@ from dpverify.prove.model.values import (
 def draw(run: Run, call: ir.Draw, args: list[Value]) -> Value:
     if call.distribution in ADDITIVE:
         scale = _scale(run, args[1])
-        return run.lift(lambda run, x: _add_noise(run, call, x, scale), args[0])
+        return _each(run, args[0], lambda x: _add_noise(run, call, x, scale))
     if call.distribution is Distribution.SELECT:
         scale = _scale(run, args[1])
         return run.lift(lambda run, scores: _select(run, call, scores, scale), args[0])
     if call.distribution is Distribution.FLIP:
-        finite, p = _finite(run, args[0])
-        run.fail(a.not_(a.and_(finite, a.le(ZERO, p), a.le(p, ONE))), ValueError)
-        return boolean(a.eq(_finite_draw(run, call, number(2), (a.sub(ONE, p), p)), ONE))
+        return _each(run, args[0], lambda p: _flip(run, call, p))
     if call.distribution is Distribution.RANDRANGE:
         return run.lift(lambda run, n: numeric(_below(run, call, whole(run, n))), args[0])
     if call.distribution is Distribution.UNIFORM:
@@ -73,11 +75,15 @@ def _site(run: Run, call: ir.Draw, sort: Sort) -> Draw:
     return site
 
 
-def _add_noise(run: Run, call: ir.Draw, x: Variant, scale: Term) -> Value:
-    def noisy(value: Value) -> Value:
-        return run.lift(lambda run, x: _add_noise(run, call, x, scale), value)
+def _each(run: Run, value: Value, on_number: Callable[[Variant], Value]) -> Value:
+    """Each entry of a list or tuple gets its own draw."""
 
-    if isinstance(x, Sequence) and x.key is not range:
+    def noisy(value: Value) -> Value:
+        return _each(run, value, on_number)
+
+    def rule(run: Run, x: Variant) -> Value:
+        if not isinstance(x, Sequence) or x.key is range:
+            return on_number(x)
         if x.items is not None and len(x.items) <= run.unroll:
             run.trace.unrolled = True
             return just(fixed(x.key, map(noisy, x.items)))
@@ -88,6 +94,17 @@ def _add_noise(run: Run, call: ir.Draw, x: Variant, scale: Term) -> Value:
             run.exclude(raising, "the noise call may refuse an item of this list")
         run.trace.loops.append(loop)
         return just(tabulate(x.key, x.length, lambda k: transform(element, loop.at(k))))
+
+    return run.lift(rule, value)
+
+
+def _flip(run: Run, call: ir.Draw, chance: Variant) -> Value:
+    finite, p = _finite(run, just(chance))
+    run.fail(a.not_(a.and_(finite, a.le(ZERO, p), a.le(p, ONE))), ValueError)
+    return boolean(a.eq(_finite_draw(run, call, number(2), (a.sub(ONE, p), p)), ONE))
+
+
+def _add_noise(run: Run, call: ir.Draw, x: Variant, scale: Term) -> Value:
     discrete = call.distribution in INTEGER_NOISE
     if special(x) is not None and not discrete:
         return just(x)
@@ -119,8 +136,13 @@ def _select(run: Run, call: ir.Draw, scores: Variant, scale: Term) -> Value:
         return run.unsupported("selecting from a value of this type")
     j = variable("j")
     with run.case(a.within(j, scores.length)):
-        score = _real(run, scores.at(j))
-    return numeric(_scored(run, call, scores.length, (j, score), scale))
+        finite, score = _finite(run, entry := scores.at(j))
+    drawn = _scored(run, call, scores.length, (j, a.ite(finite, score, ZERO)), scale)
+    signs = [
+        (guard, 1 if special(x) == math.inf else -1) for guard, x in entry if x.key is not NUMBER
+    ]
+    drawn.data.tier = a.combine((a.indicator(guard), sign) for guard, sign in signs)
+    return numeric(drawn)
 
 
 def _scored(run: Run, call: ir.Draw, size: Term, scores: tuple[Term, Term], scale: Term) -> Term:
@@ -131,6 +153,7 @@ def _scored(run: Run, call: ir.Draw, size: Term, scores: tuple[Term, Term], scal
 
 
 def _uniform(run: Run, call: ir.Draw, lo: Term, hi: Term) -> Value:
+    run.learn_sign(a.sub(hi, lo))
     site = _site(run, call, Sort.REAL)
     site.centre, site.size = lo, hi
     site.state(a.and_(a.le(a.minimum(lo, hi), site.term), a.le(site.term, a.maximum(lo, hi))))
@@ -156,4 +179,9 @@ def _choice(run: Run, call: ir.Draw, values: Variant, weights: Variant) -> Value
     with run.case(a.within(j, weights.length)):
         weight = _real(run, weights.at(j))
         run.exclude(a.le(weight, ZERO), reason)
-    return values.at(_scored(run, call, weights.length, (j, on_leaves(a.log, weight)), ONE))
+    # A factor that all the weights have, such as one over their sum, changes no chance.
+    own = a.product({atom: n for atom, n in a.factors(weight).items() if atom.mask & j.mask})
+    score = on_leaves(a.log, own if own.sign is Sign.POSITIVE else weight)
+    factor, rest = a.split_content(score)
+    score, scale = (rest, a.inverse(factor)) if is_fixed(factor) else (score, ONE)
+    return values.at(_scored(run, call, weights.length, (j, score), scale))

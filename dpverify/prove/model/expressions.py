@@ -13,7 +13,7 @@ from dpverify.lang.primitives import Primitive as P
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import FALSE, TRUE
 from dpverify.prove.model import containers, numbers, searching, texts
-from dpverify.prove.model.comparisons import equal, identical, is_true, less
+from dpverify.prove.model.comparisons import equal, identical, is_instance, is_true, less
 from dpverify.prove.model.constants import symbolic
 from dpverify.prove.model.run import Environment, Run
 from dpverify.prove.model.values import (
@@ -84,6 +84,10 @@ def _argsort(run: Run, keys: Variant, reverse: Variant) -> Value:
     return just(searching.ranking(run, keys, largest is TRUE))
 
 
+def _record(cls: type, fields: tuple[Value, ...]) -> Value:
+    return just(Node(Record(cls, fields_of(cls) or ()), (), fields))
+
+
 def _order(swap: bool, strict: bool, run: Run, x: Value, y: Value) -> Value:
     return boolean(less(run, *((y, x) if swap else (x, y)), strict, observed=True))
 
@@ -103,13 +107,15 @@ _ON_VALUES: dict[P, Callable[..., Value]] = {
     P.LIST: lambda run, *items: just(fixed(list, items)),
     P.TUPLE: lambda run, *items: just(fixed(tuple, items)),
     P.DICT: containers.make_dict,
-    P.REALS: lambda run, *ends: just(Node(Record(Reals, fields_of(Reals) or ()), (), ends)),
+    P.RECORD: lambda run, cls, *fields: _record(cls[0][1].key.value, fields),
+    P.REALS: lambda run, *ends: _record(Reals, ends),
     P.APPEND: lambda run, x, new: run.lift(partial(containers.append, new=new), x),
     P.SET_ITEM: lambda run, x, key, new: run.lift(partial(containers.set_item, new=new), x, key),
 }
 _ON_VARIANTS: dict[P, Callable[..., Value]] = {
     **{primitive: partial(_arithmetic, primitive) for primitive in numbers.RULES},
     P.IS: identical,
+    P.IS_INSTANCE: is_instance,
     P.RANGE: containers.make_range,
     P.TO_LIST: partial(containers.convert, cls=list),
     P.TO_TUPLE: partial(containers.convert, cls=tuple),

@@ -130,6 +130,7 @@ class Inputs:
         entry = Given(self.name, self._sort(), (i,))
         if relation.norm is Norm.ONE_ENTRY:
             moved = self._move((), relation.distance).term
+            self.run.trace.directions.append(a.le(ZERO, moved))
             entry.other = a.add(entry.term, a.ite(a.eq(i, self._pivot()), moved, ZERO))
         else:
             move = self._move((i,), relation.distance)
@@ -158,7 +159,9 @@ class Inputs:
 
     def _pivot(self) -> Term:
         """Where the lists differ. If that is past their end, they are equal."""
-        return Given(f"the place where {self.name} differs", Sort.INT, sign=Sign.NONNEGATIVE).term
+        pivot = Given(f"the place where {self.name} differs", Sort.INT, sign=Sign.NONNEGATIVE)
+        self.run.trace.pivots.append(pivot.term)
+        return pivot.term
 
     def _direction(self) -> Given:
         direction = Given(f"the neighbour's {self.name} are larger", Sort.BOOL)

@@ -42,9 +42,8 @@ def floor_divide(run: Run, x: Term, y: Term) -> Term:
 
     def facts(q: Term, x: Term, y: Term) -> Term:
         rest = a.sub(x, a.mul(q, y))
-        return a.implies(
-            a.lt(ZERO, y), a.and_(a.within(rest, y), a.eq(a.le(ZERO, x), a.le(ZERO, q)))
-        )
+        signs = a.eq(a.le(ZERO, x), a.le(ZERO, q)), a.eq(a.lt(x, y), a.le(q, ZERO))
+        return a.implies(a.lt(ZERO, y), a.and_(a.within(rest, y), *signs))
 
     return run.function("//", Sort.INT, (x, y), facts)
 

@@ -168,7 +168,7 @@ def _iterate(
     for _ in range(MAX_PASSES):
         run.trace.forget_since(mark)
         run.position = statement.position
-        loop = Loop(run.place(), index, count, count)
+        loop = Loop(run.place(), index, count, count, present=present)
         if walk:
             run.walks[loop] = walk
         start = {name: each.start(loop, done) for name, each in carried.items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -51,6 +52,8 @@ class Declarations:
                 else parameter.kind
             )
             value = None if name in pinned else _any(name, kind, ())
+            if value and kind is Scalar.FLOAT and type(parameter.default) is int:
+                value = _or_whole(name, value, parameter.default)
             if value is None:
                 self.pinned[name] = pinned.get(name, parameter.default)
                 if self.pinned[name] is NO_DEFAULT:
@@ -59,6 +62,8 @@ class Declarations:
                 value = symbolic(run, self.pinned[name])
             self.values[name] = value
         for limit in mechanism.limits:
+            if self.pinned.get(limit.parameter) == math.inf and limit.holds(math.inf):
+                continue
             x, bound = number_in(self.values[limit.parameter])[1], number(limit.bound)
             run.assume(
                 {">": a.lt(bound, x), ">=": a.le(bound, x), "<": a.lt(x, bound)}[limit.comparison]
@@ -131,6 +136,42 @@ class Declarations:
             reason = "the prover needs each figure in the decorator to be a plain, finite number"
             raise ir.OutsideSubset(self.mechanism.position, reason)
         return term
+
+
+def stray_defaults(mechanism: Mechanism) -> dict[str, Any]:
+    """The defaults that their parameters do not range over, as in `cap: float = None`."""
+    return {
+        name: x.default
+        for name, x in mechanism.public.items()
+        if x.default is not NO_DEFAULT and not _is_among(x.default, x.kind)
+        if not (x.kind is Scalar.FLOAT and type(x.default) is int)  # see `_or_whole`
+    }
+
+
+def _is_among(value: Any, kind: Kind) -> bool:
+    match kind:
+        case Scalar.NUMBER:
+            return _is_among(value, Scalar.INT) or _is_among(value, Scalar.FLOAT)
+        case Scalar.FLOAT:
+            return isinstance(value, float) and math.isfinite(value)
+        case Scalar():
+            return type(value) is {Scalar.BOOL: bool, Scalar.INT: int, Scalar.STR: str}[kind]
+        case SequenceOf(item, container) if container in (list, tuple):
+            return type(value) is container and all(_is_among(x, item) for x in value)
+        case TupleOf(items):
+            fits = type(value) is tuple and len(value) == len(items)
+            return fits and all(map(_is_among, value, items))
+        case RecordOf(cls, fields):
+            return type(value) is cls and all(_is_among(getattr(value, n), k) for n, k in fields)
+    return True  # such a parameter is pinned to its default
+
+
+def _or_whole(name: str, any_float: Value, default: int) -> Value:
+    """Any float, or the int of `lo: float = 0`."""
+    x, is_float = number_in(any_float)[1], Given(f"isinstance({name}, float)", Sort.BOOL)
+    is_float.public = True
+    is_float.state(a.or_(is_float.term, a.eq(x, number(default))))
+    return numeric(x, is_float.term)
 
 
 def _any(name: str, kind: Kind, position: tuple[Term, ...]) -> Value | None:

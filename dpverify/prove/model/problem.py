@@ -21,6 +21,10 @@ from dpverify.prove.model.trace import Trace
 from dpverify.prove.model.values import holds_range
 
 
+class NoCalls(MechanismError):
+    """No values of the public parameters are allowed."""
+
+
 @dataclass(frozen=True)
 class Problem:
     mechanism: Mechanism
@@ -42,7 +46,7 @@ def pose(
     declared = Declarations(run, mechanism, program, pinned)
     if not run.possible(TRUE):
         problem = "no values of the public parameters satisfy assume="
-        raise MechanismError(problem + " and --set" * bool(pinned), mechanism.position)
+        raise NoCalls(problem + " and --set" * bool(pinned), mechanism.position)
     epsilon, delta, rho = (
         None if formula is None else declared.figure(formula)
         for formula in (mechanism.epsilon, mechanism.delta, mechanism.rho)

@@ -7,12 +7,13 @@ from collections.abc import Callable
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute, substitution
-from dpverify.prove.logic.terms import ZERO, Op, Term, number, variable
+from dpverify.prove.logic.terms import TRUE, ZERO, Op, Sort, Term, number, variable
 from dpverify.prove.model.comparisons import same_item
 from dpverify.prove.model.run import Run
-from dpverify.prove.model.trace import Loop, Ranking
+from dpverify.prove.model.trace import Given, Loop, Ranking
 from dpverify.prove.model.values import (
     NUMBER,
+    Layout,
     Sequence,
     Value,
     leaves,
@@ -20,6 +21,7 @@ from dpverify.prove.model.values import (
     numeric,
     special,
     tabulate,
+    transform,
 )
 
 _MAX_LISTED = 16
@@ -34,20 +36,33 @@ def find(run: Run, values: Sequence, item: Value) -> tuple[Term, Term]:
             position = a.ite(matches[n], number(n), position)
         return a.or_(*matches), position
     j = run.cursor
-    with run.case(a.within(j, values.length)):
-        matches_at = same_item(run, values.at(j), item)
+    layout = values.layout or Layout(values.length, j, TRUE, j, values.at(j))
+    at_j = substitution({layout.slot: j})
+    with run.case(a.and_(a.within(j, layout.slots), at_j(layout.present))):
+        matches_at = same_item(run, transform(layout.element, at_j), item)
+    found, slot = _first(run, layout.slots, a.and_(at_j(layout.present), matches_at), item)
+    return found, substitute(layout.rank, layout.slot, slot)
+
+
+def _first(run: Run, count: Term, matches_at: Term, item: Value) -> tuple[Term, Term]:
+    """Whether the formula holds with the cursor somewhere below `count`, and first where."""
+    j = run.cursor
     if (only := _only_solution(matches_at, j)) is not None:
-        return a.within(only, values.length), only
-    place, position = run.searches.get((values.length, matches_at), (None, ZERO))
+        return a.within(only, count), only
+    place, position = run.searches.get((count, matches_at), (None, ZERO))
     here = run.place()
     if place is None or place.loop is not here.loop or place.path != here.path[: len(place.path)]:
         choice = run.choice("position")
         position = choice.term
-        found = a.implies(a.lt(position, values.length), substitute(matches_at, j, position))
-        choice.state(a.and_(a.le(position, a.maximum(values.length, ZERO)), found))
-        choice.state(a.implies(a.within(j, position), a.not_(matches_at)), j)
-        run.searches[values.length, matches_at] = choice.place, position
-    return a.lt(position, values.length), position
+        found = a.implies(a.lt(position, count), substitute(matches_at, j, position))
+        choice.state(a.and_(a.le(position, a.maximum(count, ZERO)), found))
+        choice.state(is_first := a.implies(a.within(j, position), a.not_(matches_at)), j)
+        # Worth naming: the integers of the input, as the item may be one or be listed at one.
+        for x in dict.fromkeys(x for _, term in leaves(item) for x in term.applications):
+            if isinstance(x.data, Given) and not x.data.public and x.sort is Sort.INT:
+                choice.state(substitute(is_first, j, x))
+        run.searches[count, matches_at] = choice.place, position
+    return a.lt(position, count), position
 
 
 def _only_solution(formula: Term, j: Term) -> Term | None:

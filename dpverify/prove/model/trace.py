@@ -15,7 +15,18 @@ from dpverify.api.distributions import Distribution
 from dpverify.position import Position
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import Rewriter, substitution
-from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sign, Sort, Symbol, Term, number
+from dpverify.prove.logic.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Sign,
+    Sort,
+    Symbol,
+    Term,
+    memo,
+    number,
+)
 
 if TYPE_CHECKING:
     from dpverify.prove.model.values import Value
@@ -25,9 +36,12 @@ Time: TypeAlias = tuple[Term, ...]
 
 
 def before(first: Time, second: Time) -> Term:
-    earlier = FALSE
-    for x, y in reversed(list(zip(first, second, strict=False))):
-        earlier = a.or_(a.lt(x, y), a.and_(a.eq(x, y), earlier))
+    earlier: Term | None = memo.get(key := ("before", first, second))
+    if earlier is None:
+        earlier = FALSE
+        for x, y in reversed(list(zip(first, second, strict=False))):
+            earlier = a.or_(a.lt(x, y), a.and_(a.eq(x, y), earlier))
+        memo[key] = earlier
     return earlier
 
 
@@ -68,6 +82,7 @@ class Loop:
     count: Term
     last: Term  # the iteration that leaves the loop; `count` if none does
     continues: Term = TRUE  # whether this iteration gets to its end
+    present: Term = TRUE  # whether it has a record to work on, where it walks a list's slots
     states: list[State] = field(default_factory=list)
 
     @property
@@ -210,9 +225,16 @@ class Draw(Computed):
     size: Term = ZERO  # how many values a finite draw has; the upper end of a uniform one
     weights: tuple[Term, ...] = ()  # of each of them, if they are not alike
     scores: tuple[Term, Term] = (ZERO, ZERO)  # of a selection: a variable, and the score at it
+    # At that variable: 1 for infinity, -1 for -inf and NaN. Only the highest tier can be selected.
+    tier: Term = ZERO
 
     def inputs(self) -> list[Term]:
-        return [self.centre, self.scale, self.size, *self.weights, self.scores[1]]
+        return [self.centre, self.scale, self.size, *self.weights, self.scores[1], self.tier]
+
+    def causes(self) -> list[Term]:
+        """What settles whether it is made, and the chance of the result that it has."""
+        own = substitution({self.scores[0]: self.term})
+        return [*map(own, self.inputs()), *self.place.path]
 
 
 class Observation(Computed):
@@ -253,6 +275,7 @@ class Norm:
 class Trace:
     assumptions: list[Term] = field(default_factory=list)
     directions: list[Term] = field(default_factory=list)  # flags: which input is the larger
+    pivots: list[Term] = field(default_factory=list)  # places at which the inputs differ
     norms: list[Norm] = field(default_factory=list)
     steps: Term = ONE  # how many pairs of neighbours, as modelled, join two real neighbours
     loops: list[Loop] = field(default_factory=list)  # inner ones before those around them

@@ -8,6 +8,7 @@ from functools import reduce
 from itertools import chain
 from operator import or_
 
+from dpverify.api.distributions import Distribution
 from dpverify.prove.certificate.accounts import Charge, charges
 from dpverify.prove.certificate.checker import (
     Certificate,
@@ -29,6 +30,7 @@ from dpverify.prove.search.costs import GROUPINGS, Bounded, Costs
 from dpverify.prove.search.odds import Unbounded, with_odds
 from dpverify.prove.search.sharing import settled
 from dpverify.prove.search.shifts import Proposal, holding
+from dpverify.prove.search.thresholds import threshold_proposals
 from dpverify.prove.search.views import views_of
 from dpverify.prove.search.winners import winner_proposals
 from dpverify.prove.theory import Theory
@@ -89,6 +91,16 @@ class Search:
         held = best.theory
         if best.is_enough:
             return best
+        if any(draw.distribution is Distribution.SELECT for draw in held.trace.draws):
+            # Where the weights have a known sum, their exact odds are better than their spread.
+            views = views_of(held, of_selections=True)
+            if views and (tried := self.attempt(plain, views)).is_enough:
+                return tried
+        if best.failure and self._claim.delta is not ZERO:
+            for proposal in threshold_proposals(held, plain, self._claim.delta):
+                tried = self.attempt(proposal, held.coupling.views)
+                if tried.is_enough or (self._to_the_least and tried.is_complete):
+                    return tried
         choices = [
             causal
             for options in chain(bar_proposals(held), winner_proposals(held))
@@ -110,7 +122,7 @@ class Search:
         return best
 
     def attempt(self, proposal: Proposal, views: tuple[View, ...]) -> Attempt:
-        coupling = Coupling(proposal.shifts, frozenset(), views)
+        coupling = Coupling(proposal.shifts, frozenset(), views, proposal.tails)
         theory = self._base
         try:
             discharge(theory, well_formed(coupling))

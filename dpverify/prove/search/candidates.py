@@ -1,28 +1,17 @@
-"""Guesses at loop invariants, read off the program. Most are false."""
+"""Guesses at loop invariants of one run, read off the program. Most are false."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain
 
-from dpverify.prove.coupling import Invariant, move, twin
+from dpverify.prove.coupling import Invariant
 from dpverify.prove.logic import algebra as a
-from dpverify.prove.logic.rewriting import cases
-from dpverify.prove.logic.terms import ZERO, Op, Sort, Term, subterms
-from dpverify.prove.model.ancestry import variables_in
-from dpverify.prove.model.trace import Loop, State, Trace
+from dpverify.prove.logic.rewriting import cases, solutions, substitution
+from dpverify.prove.logic.terms import ZERO, Op, Sign, Sort, Term, mask_of, subterms
+from dpverify.prove.model.ancestry import ancestors, variables_in
+from dpverify.prove.model.trace import Choice, Given, Loop, State, Trace
 from dpverify.prove.search.folds import fold_invariants, running_folds
-from dpverify.prove.search.potentials import (
-    at_pivots,
-    at_start,
-    by_counters,
-    by_index,
-    growth,
-    next_head,
-)
-from dpverify.prove.search.supremum import largest, magnitude
-from dpverify.prove.theory import Theory
 
 
 def about(state: State, formula: Term) -> Invariant:
@@ -38,6 +27,7 @@ def of_one_run(trace: Trace, loop: Loop) -> Iterator[Invariant]:
     yield from fold_invariants(trace, loop)
     paths = [x for draw in trace.draws if draw.place.loop is loop for x in draw.place.path]
     tests = [x for x in subterms([loop.continues, *paths]) if x.op in (Op.AT_MOST_ZERO, Op.IS_ZERO)]
+    yield from (x for state in loop.states if not state.is_scalar for x in _of_list(state))
     for state in _numbers(loop):
         x, first = state.term, state.first
         yield from (about(state, bound) for bound in (a.le(first, x), a.le(x, first)))
@@ -45,18 +35,27 @@ def of_one_run(trace: Trace, loop: Loop) -> Iterator[Invariant]:
             yield about(state, a.le(x, a.add(first, loop.index)))
         yield about(state, a.le(ZERO, x) if state.sort is Sort.INT else a.lt(ZERO, x))
         if state.is_scalar:
+            if state.sort is Sort.REAL and a.sub(state.next, x).sign is Sign.POSITIVE:
+                yield about(state, a.implies(a.lt(ZERO, loop.index), a.lt(first, x)))
             steps = [step for step in _steps(state) if _is_fixed(step, loop)]
             yield from (about(state, bound) for bound in _by_tests(loop, x, first, steps, tests))
+        else:
+            own = [y for y in subterms([state.next]) if y.op is Op.AT_MOST_ZERO]
+            read = _renamed(own, state, x)
+            yield from (about(state, bound) for bound in _by_tests(loop, x, first, [], read))
     for fold in running_folds(trace, loop):
         state, first = fold.data, loop.at(ZERO)(fold)
-        alike = {x: fold for test in tests for x in test.applications if x.data is state}
-        read = [a.compare(x.op, _renamed(x.args[0], alike)) for x in tests]
-        for bound in _by_tests(loop, fold, first, [], read):
+        for bound in _by_tests(loop, fold, first, [], _renamed(tests, state, fold)):
             yield Invariant(loop, bound, (state,))
 
 
-def _renamed(term: Term, names: dict[Term, Term]) -> Term:
-    return a.combine((names.get(x, x), factor) for x, factor in a.monomials(term).items())
+def _renamed(tests: list[Term], state: State, name: Term) -> list[Term]:
+    """The tests, as if each were of this one value of the state."""
+    sums = ((test.op, a.monomials(test.args[0]).items()) for test in tests)
+    return [
+        a.compare(op, a.combine((name if x.data is state else x, f) for x, f in parts))
+        for op, parts in sums
+    ]
 
 
 def _steps(state: State) -> set[Term]:
@@ -90,46 +89,35 @@ def _by_tests(
         yield from (a.or_(bound, a.eq(x, first)) for bound in bounds)
 
 
-def plain_relations(theory: Theory, state: State) -> Iterator[Invariant]:
-    """A number that differs keeps its distance, or its side, and the bounds of the first run."""
-    distance = move(state.term)
-    yield keeps_distance(state)
-    for direction in theory.trace.directions:
-        for side in direction, a.not_(direction):
-            yield about(state, a.implies(side, a.le(ZERO, distance)))
-            yield about(state, a.implies(side, a.le(distance, ZERO)))
-    for x in theory.invariants:
-        if x.subjects == (state,) and not x.formula.mask & state.twin.bit:
-            yield Invariant(x.loop, twin(x.formula), x.subjects, x.anywhere)
+def _of_list(state: State) -> Iterator[Invariant]:
+    """What an iteration has stored stays there, and what none has got to is as it was."""
+    loop = state.loop
+    position = state.variables[len(loop.entry.indices) + 1]
+    for place in solutions([state.next], position):
+        if _is_fixed(offset := a.sub(place, loop.index), loop):
+            step = a.sub(position, offset)
+            stored = loop.at(a.plus(step, 1))(state.term)
+            yield about(
+                state, a.eq(state.term, a.ite(a.within(step, loop.index), stored, state.first))
+            )
+    if all(x.public for x in ancestors([state.term]) if isinstance(x, Given)):
+        yield from _keys_stay(state, position)
 
 
-def keeps_distance(state: State) -> Invariant:
-    return about(state, a.eq(move(state.term), move(state.first)))
+def _keys_stay(keys: State, step: Term) -> Iterator[Invariant]:
+    """The key that each step has looked up or added is still there, so a later search finds it."""
+    loop = keys.loop
+    length = [x for x in loop.states if x.term in keys.matters.applications]
+    for found in searches_of(keys):
+        there = substitution({step: loop.at(step)(found)})
+        stored = substitution({loop.index: a.plus(step, 1), step: there(step)})
+        stays = a.and_(there(keys.matters), a.eq(there(keys.term), stored(keys.term)))
+        formula = a.implies(a.within(step, loop.index), stays)
+        yield Invariant(loop, formula, (keys, *length), at_inputs=True)
 
 
-def distance_bounds(theory: Theory, state: State) -> Iterator[Invariant]:
-    """How far the two runs' values of a number can drift apart."""
-    loop, distance = state.loop, a.ite(state.matters, move(state.term), ZERO)
-
-    def bounded(term: Term, added: Term) -> Invariant:
-        return Invariant(loop, a.le(term, a.add(at_start(loop, term), added)), (state,))
-
-    step = growth(theory, loop, distance)
-    up = at_pivots(theory, loop, step)
-    down = None if up is None else at_pivots(theory, loop, a.neg(step))
-    if up is not None and down is not None:
-        yield from (bounded(distance, up), bounded(a.neg(distance), down))
-        return
-    size = a.absolute(distance)
-    step = growth(theory, loop, size)
-    if (few := at_pivots(theory, loop, step)) is not None:
-        yield bounded(size, few)
-        return
-    counted = by_counters(theory, loop, step) if state.is_scalar else ()
-    for added in chain(counted, by_index(theory, loop, step)):
-        yield bounded(size, added)
-    settled = a.and_(loop.completes, state.next_matters, a.eq(distance, ZERO))
-    jump = magnitude(theory, move(state.next), settled, next_head(loop))
-    first = magnitude(theory, move(state.first), a.and_(loop.entry.reach, state.first_matters))
-    if (most := largest(theory, [jump, first])) is not None:
-        yield Invariant(loop, a.le(size, most), (state,))
+def searches_of(state: State) -> list[Term]:
+    """Positions found in a list that decide how it grows, as in the keys of a dict."""
+    found = [x for x in state.next.applications if isinstance(x.data, Choice)]
+    own = [x for x in found if x.data.place.loop is state.loop and not state.is_scalar]
+    return [x for x in own if mask_of(x.data.inputs()) & state.bit]

@@ -14,11 +14,12 @@ from dpverify.prove.certificate.splitting import LONG
 from dpverify.prove.coupling import Invariant, View, log_ratio, move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
-from dpverify.prove.logic.terms import ONE, ZERO, Op, Sort, Term
-from dpverify.prove.model.ancestry import has_length, is_public
+from dpverify.prove.logic.terms import ONE, ZERO, Op, Sort, Term, number, subterms
+from dpverify.prove.model.ancestry import has_length, is_fixed, is_public
 from dpverify.prove.model.trace import Loop, Observation, State
 from dpverify.prove.search.houdini import strengthened
 from dpverify.prove.search.potentials import (
+    at_edges,
     at_pivots,
     at_start,
     by_counters,
@@ -82,11 +83,15 @@ class Costs:
         found = largest(theory, chain(ends, [ZERO]), charge.place.reach)
         # What the author took the sensitivity to be may be a bound that we have not found.
         hint = _without_number(a.mul(charge.scale, self._epsilon))
-        if not hint.mask or hint.mask & self._epsilon.mask:
+        is_usable = not hint.mask & self._epsilon.mask
+        if found is None:
+            named = [x for x in charge.scale.applications if is_fixed(x) and x.sort is Sort.REAL]
+            named = [x for x in named if not x.mask & self._epsilon.mask]
+            guesses = dict.fromkeys([hint] * is_usable + named + [ONE, *_radii(theory, charge)])
+            doubled = (x for guess in guesses for x in (guess, a.times(guess, 2)))
+            return next((x for x in doubled if self._covers(charge, x)), None)
+        if not (hint.mask and is_usable and is_public(hint)):
             return found
-        if found is None or not is_public(hint):
-            hints = (x for x in (hint, a.times(hint, 2)) if self._covers(charge, x))
-            return next(hints, None) if found is None else found
         is_above = theory.proves(a.implies(due, a.le(found, hint)))
         is_looser = is_above and not theory.proves(a.le(hint, found))
         return hint if not is_looser and self._covers(charge, hint) else found
@@ -100,6 +105,9 @@ class Costs:
             return None  # two such conditions are slow to compare, and seldom exclude each other
         if (charges, power) not in self._found:
             liked, found = self._liked(charges[0]), []
+            if (joint := self._as_one_vector(charges, power)) is not None:
+                self._found[charges, power] = joint
+                return joint
             for sizes, unit, scale in self._units(charges, power):
                 if each := self._summed(Account(sizes, power, unit, scale)):
                     found.append(((has_length(each.cost), bool(each.cost.mask & ~liked)), each))
@@ -107,6 +115,27 @@ class Costs:
                         break
             self._found[charges, power] = min(found, key=itemgetter(0))[1] if found else None
         return self._found[charges, power]
+
+    def _as_one_vector(self, charges: tuple[Charge, ...], power: int) -> Bounded | None:
+        """A vector that was clipped by its norm moves no further than one of its entries can."""
+        theory, [first, *others] = self._theory, charges
+        kinds = {(charge.scale, charge.place.loop) for charge in charges}
+        if not others or len(kinds) > 1 or len(first.place.loops) > 1 or first.distribution is None:
+            return None
+        if not any(map(_divides, theory.facts([first.amount]))):
+            return None
+        most = largest(theory, map(self.most, charges))
+        if most is None or not is_public(first.scale):
+            return None
+        account = Account({x: (_size(x),) * power for x in charges}, power, ONE, first.scale)
+        bound = a.power(most, power)
+        for loop, total in account.sums.items():
+            guess = Invariant(loop, a.le(total.term, a.mul(bound, loop.index)), (total,))
+            theory = strengthened(theory, [guess], careful=True)
+            bound = a.mul(bound, a.maximum(loop.count, ZERO))
+        if not (is_public(bound) and theory.proves(a.le(account.total, bound))):
+            return None
+        return Bounded(account, bound, theory.invariants[len(self._theory.invariants) :])
 
     def _liked(self, charge: Charge) -> int:
         return charge.scale.mask | self._epsilon.mask
@@ -169,6 +198,20 @@ class Costs:
         return None if bound is None else Bounded(account, bound, added)
 
 
+def _divides(term: Term) -> bool:
+    """Whether it has a quotient by something private, such as a norm."""
+    parts = subterms([term])
+    return any(x.op in (Op.INVERSE, Op.SQRT) and not is_public(x) for x in parts)
+
+
+def _radii(theory: Theory, charge: Charge) -> Iterator[Term]:
+    """The numbers with which a norm is compared."""
+    for test in subterms(theory.facts([charge.amount])):
+        parts = a.monomials(test.args[0]) if test.op is Op.AT_MOST_ZERO else {}
+        if len(parts) == 2 and (radius := parts.pop(ONE, 0)) and _divides(test):
+            yield number(max(ratio := Fraction(radius) / parts.popitem()[1], -ratio))
+
+
 def _without_number(term: Term) -> Term:
     sizes = a.monomials(a.split_content(term)[0]).values()
     return a.times(term, 1 / Fraction(next(iter(sizes), 1)))
@@ -183,6 +226,8 @@ def _potentials(theory: Theory, loop: Loop, total: State) -> Iterator[Term]:
     if (few := at_pivots(theory, loop, added)) is not None:
         yield few
         return
+    if (few := at_edges(theory, loop, added)) is not None:
+        yield few
     # A distance that a variable carries now may be paid for in a later iteration.
     for state in loop.states:
         is_number = state.sort is not Sort.BOOL and state.is_scalar

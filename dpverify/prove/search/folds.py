@@ -33,4 +33,4 @@ def fold_invariants(trace: Trace, loop: Loop) -> Iterator[Invariant]:
     for state in _folds(trace, loop):
         inner, later = state.loop, loop.at(a.plus(loop.index, 1))(state.term)
         same = a.implies(a.le(inner.index, inner.count), a.eq(later, state.term))
-        yield Invariant(inner, same, (state,), anywhere=True)
+        yield Invariant(inner, same, (state,), anywhere=True, looks_ahead=True)

@@ -9,11 +9,21 @@ from itertools import product
 from dpverify.prove.certificate.chances import chance
 from dpverify.prove.certificate.claims import at_most
 from dpverify.prove.certificate.splitting import possible_cases
-from dpverify.prove.coupling import View, twin
+from dpverify.prove.coupling import View, alike, twin
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import over_one_denominator, quotient
 from dpverify.prove.logic.rewriting import replace
-from dpverify.prove.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Term, mask_of, variable
+from dpverify.prove.logic.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Sort,
+    Term,
+    mask_of,
+    subterms,
+    variable,
+)
 from dpverify.prove.model.ancestry import is_public
 from dpverify.prove.search.supremum import supremum
 from dpverify.prove.theory import Theory
@@ -40,6 +50,8 @@ def with_odds(theory: Theory, view: View, both_ways: bool) -> View:
     by_ratio: dict[tuple[Term, Term], list[Term]] = {}
     for case, values in possible_cases(theory, view, TRUE, chances, results):
         ratios = [ONE]
+        if view.place.loop and case is TRUE:
+            case = _inputs_differ(theory, view)
         for pair in zip(values[::2], values[1::2], strict=True):
             for guard, (p, q) in possible_cases(theory, view, case, list(pair)):
                 ratios += odds.ratios(guard, p, q)
@@ -49,6 +61,16 @@ def with_odds(theory: Theory, view: View, both_ways: bool) -> View:
             by_ratio.setdefault((ratio, guard if view.place.loop else TRUE), []).append(guard)
     ratios_by_case = ((a.or_(*cases), x) for (x, _), cases in by_ratio.items() if x is not ONE)
     return changed(view, ratios=tuple(ratios_by_case))
+
+
+def _inputs_differ(theory: Theory, view: View) -> Term:
+    """Where the runs give the draws the same to work on, there is nothing to pay."""
+    own = sum(member.bit for member in view.members)
+    parts = subterms([*view.terms, *(x for member in view.members for x in member.causes())])
+    inputs = [x for part in parts if part.mask & own for x in part.args if not x.mask & own]
+    inputs += [x for member in view.members for x in member.causes() if not x.mask & own]
+    inputs += [x for x in view.terms if not x.mask & own]
+    return theory.resolve(a.not_(a.and_(*map(alike, inputs))))
 
 
 class _Odds:

@@ -25,8 +25,9 @@ from dpverify.prove.model.trace import (
     Trace,
 )
 from dpverify.prove.model.values import leaves
-from dpverify.prove.search import candidates
+from dpverify.prove.search import candidates, relations
 from dpverify.prove.search.houdini import strengthened
+from dpverify.prove.search.supremum import has_private_product
 from dpverify.prove.theory import Theory
 
 
@@ -96,25 +97,29 @@ def _settled_stage(
 ) -> Theory:
     while True:
         shared = [symbol for symbol in symbols if symbol in theory.coupling.shared]
-        apart = [
-            x
-            for x in symbols
-            if isinstance(x, State) and x not in shared and x.sort is not Sort.BOOL
-        ]
-        guesses = [x for state in apart for x in candidates.plain_relations(theory, state)]
-        hoped = strengthened(theory, [*guesses, *(x for x in hints if x.loop in loops)])
+        apart = [x for x in symbols if isinstance(x, State) and x not in theory.coupling.shared]
+        exact = {x: found for x in apart if (found := relations.exact_distance(theory, x))}
+        guesses = [x for state in apart for x in relations.of_both_runs(theory, state)]
+        guesses += [x for s in apart if s not in exact for x in relations.plain(theory, s)]
+        own_hints = [x for x in hints if x.loop in loops]
+        careful = any(has_private_product(theory.following(x.loop, x.formula)) for x in own_hints)
+        hoped = strengthened(theory, [*guesses, *exact.values(), *own_hints], careful)
         differing = _first_to_differ(hoped, shared, early=True)
         if not differing:
             hinted = {x for hint in hints if hint in hoped.invariants for x in hint.subjects}
+            known = set(hoped.invariants)
             drifting = [
                 x
                 for x in apart
-                if x not in hinted and candidates.keeps_distance(x) not in hoped.invariants
+                if x.sort is not Sort.BOOL and x not in hinted
+                if not known & {relations.keeps_distance(x), exact.get(x)}
             ]
             for loop in loops:
                 own = [state for state in drifting if state.loop is loop]
+                if any(candidates.searches_of(state) for state in own):
+                    continue  # the runs' keys differ, so what they keep does not line up
                 hoped = strengthened(
-                    hoped, [x for s in own for x in candidates.distance_bounds(hoped, s)]
+                    hoped, [x for s in own for x in relations.distance_bounds(hoped, s)]
                 )
             differing = _first_to_differ(hoped, shared, early=False)
         if not differing:

@@ -11,11 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dpverify.api.distributions import ADDITIVE
-from dpverify.prove.coupling import Invariant, move
+from dpverify.prove.coupling import Invariant, Tail, move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
-from dpverify.prove.logic.rewriting import replace
-from dpverify.prove.logic.terms import ONE, ZERO, Op, Term, subterms
+from dpverify.prove.logic.terms import ZERO, Op, Term, subterms
 from dpverify.prove.model.ancestry import is_public, unsettled
 from dpverify.prove.model.trace import Draw, Observation, Trace
 from dpverify.prove.search.sharing import roots
@@ -26,10 +25,11 @@ class Proposal:
     shifts: dict[Draw, Term]
     hints: tuple[Invariant, ...] = ()
     words: dict[Draw, tuple[str, Term]] = field(default_factory=dict)  # a kind of move, and how far
+    tails: tuple[Tail, ...] = ()
 
     def __or__(self, other: Proposal) -> Proposal:
         shifts, words = self.shifts | other.shifts, self.words | other.words
-        return Proposal(shifts, self.hints + other.hints, words)
+        return Proposal(shifts, self.hints + other.hints, words, self.tails + other.tails)
 
     @property
     def is_causal(self) -> bool:
@@ -45,11 +45,19 @@ def is_noise(term: Term) -> bool:
 
 def slope(term: Term, x: Term) -> Term | None:
     """The public factor of `x` in the term, if the term is linear in it."""
-    factor = a.sub(replace(term, {x: ONE}), replace(term, {x: ZERO}))
-    rest = a.sub(term, a.mul(factor, x))
-    return (
-        factor if factor is not ZERO and is_public(factor) and x not in rest.applications else None
-    )
+    if (factor := _factor(term, x)) is ZERO or not is_public(factor):
+        return None
+    return None if x in a.sub(term, a.mul(factor, x)).applications else factor
+
+
+def _factor(term: Term, x: Term) -> Term:
+    parts = []
+    for monomial, size in a.monomials(term).items() if term.mask & x.mask else ():
+        if (atoms := a.factors(monomial)).get(x) == 1:
+            parts.append((a.product({**atoms, x: 0}), size))
+        elif monomial.op is Op.ITE and is_public(condition := monomial.args[0]):
+            parts.append((a.ite(condition, *(_factor(y, x) for y in monomial.args[1:])), size))
+    return a.combine(parts)
 
 
 def noises_in(term: Term) -> Iterator[tuple[Term, Term]]:
@@ -66,11 +74,12 @@ def moving(term: Term, noise: Term, factor: Term, distance: Term) -> Term:
 def holding(trace: Trace) -> Proposal:
     """Every noisy value is the same in both runs, also where the noise is added by hand."""
     shifts = {draw: ZERO for draw in trace.draws if draw.distribution in ADDITIVE}
+    by_hand = sum(draw.bit for draw in shifts if move(draw.centre) is ZERO)
     inputs = [x for loop in trace.loops for state in loop.states for x in state.inputs()]
     inputs += [x for draw in trace.draws for x in draw.inputs()]
     inputs += [seen.excess for seen in trace.observations if seen.excess is not None]
     for term in subterms([*inputs, *roots(trace), *(loop.continues for loop in trace.loops)]):
-        if term.op is Op.SUM and (found := next(noises_in(term), None)):
+        if term.op is Op.SUM and term.mask & by_hand and (found := next(noises_in(term), None)):
             (noise, factor), draw = found, found[0].data
             if noise is draw.term and shifts[draw] is ZERO:
                 parts = a.monomials(term).items()

@@ -47,6 +47,10 @@ def _has_product(term: Term) -> bool:
     return is_short and any(part.op is Op.PRODUCT and not is_fixed(part) for part in parts)
 
 
+def has_private_product(term: Term) -> bool:
+    return any(part.op is Op.PRODUCT and not is_public(part) for part in subterms([term]))
+
+
 def _projected(
     theory: Theory, term: Term, premise: Term, now: Time | None, liked: int
 ) -> Term | None:
@@ -92,7 +96,7 @@ def _projected(
 def _public_factor(theory: Theory, term: Term) -> tuple[Term, Term]:
     """A public factor that is not negative, and the rest."""
     content, rest = a.split_content(term, any_sign=True)
-    if not content.mask or len(a.monomials(content)) != 1 or rest.op is Op.NUMBER:
+    if not content.mask or len(a.monomials(content)) != 1 or is_public(term):
         return ONE, term
     [(monomial, size)] = a.monomials(content).items()
     factors = a.factors(monomial)

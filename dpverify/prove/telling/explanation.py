@@ -9,6 +9,7 @@ from dpverify.api.neighbours import AddRemove, Local, Moves, Pairs, Replace, Wit
 from dpverify.position import Position
 from dpverify.proofs import LedgerEntry, Proof
 from dpverify.prove.certificate.claims import Cost
+from dpverify.prove.certificate.tails import chance_of
 from dpverify.prove.coupling import View
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.terms import ONE, ZERO, Term, symbols_in
@@ -72,6 +73,15 @@ def _sentences(attempt: Attempt, costs: dict[Position, str]) -> Iterator[tuple[P
                 positions[-1],
                 f"Together, lines {lines} cost at most {formula(_spent(attempt, each))}.",
             )
+    for tail in certificate.coupling.tails:
+        far = (
+            f"{'above' if tail.side > 0 else 'below'} {formula(a.times(tail.distance, tail.side))}"
+        )
+        left_out = f"Where the inputs differ, runs with noise {far} are left out"
+        yield (
+            tail.draw.place.position,
+            f"{left_out}. That costs {formula(chance_of(tail))} in delta.",
+        )
     yield from _invariants(attempt)
     if (steps := attempt.theory.trace.steps) is not ONE and paid:
         at = paid[0].place.position
