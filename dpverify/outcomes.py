@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 from dpverify.errors import MechanismError
 
 MAX_DEPTH = 64
+MAX_SIZE = 2_000_000
 
 
 class Slot(Enum):
@@ -88,26 +89,47 @@ _WORDS = (str, bytes, bytearray, range, Enum, datetime.date, datetime.time, date
 
 def raised(error: BaseException) -> Raised:
     """The template of a run that ends in `error`. It has no numbers."""
-    return Raised(type(error).__name__, str(error))
+    message = str(error)
+    ensure_within_limit(len(message))
+    return Raised(type(error).__name__, message)
 
 
 def split(outcome: object) -> tuple[Template, tuple[Any, ...]]:
     """The template of a returned value, and the numbers that fill its slots."""
-    numbers: list[Any] = []
-    return _split(outcome, numbers, 0), tuple(numbers)
+    splitter = _Splitter()
+    return splitter.split(outcome, 0), tuple(splitter.numbers)
 
 
-def _split(value: Any, numbers: list[Any], depth: int) -> Template:
-    slot = SLOTS.get(type(value))
-    if slot is not None:
-        numbers.append(value)
-        return slot
-    if value is None or isinstance(value, _WORDS):
-        return Literal(repr(value))
-    if depth > MAX_DEPTH:
-        raise MechanismError(f"the returned value is nested more than {MAX_DEPTH} deep")
-    name, items, access = _parts(value)
-    return Container(name, tuple([_split(item, numbers, depth + 1) for item in items]), access)
+def ensure_within_limit(size: int) -> None:
+    if size > MAX_SIZE:
+        raise MechanismError(
+            f"the outcome has more than {MAX_SIZE:,} values or characters: return a part of it"
+        )
+
+
+class _Splitter:
+    def __init__(self) -> None:
+        self.numbers: list[Any] = []
+        self._size = 0
+
+    def split(self, value: Any, depth: int) -> Template:
+        slot = SLOTS.get(type(value))
+        if slot is not None:
+            self.numbers.append(value)
+            return slot
+        if isinstance(value, np.ndarray):
+            ensure_within_limit(value.size)
+        elif isinstance(value, list | tuple | dict | set | str | bytes):
+            self._size += len(value)
+            ensure_within_limit(self._size)
+        if value is None or isinstance(value, _WORDS):
+            return Literal(repr(value))
+        if depth > MAX_DEPTH:
+            raise MechanismError(f"the returned value is nested more than {MAX_DEPTH} deep")
+        name, items, access = _parts(value)
+        self._size += len(access)
+        ensure_within_limit(self._size)
+        return Container(name, tuple([self.split(item, depth + 1) for item in items]), access)
 
 
 def _parts(value: Any) -> tuple[str, Iterable[Any], tuple[str, ...]]:
@@ -127,6 +149,8 @@ def _parts(value: Any) -> tuple[str, Iterable[Any], tuple[str, ...]]:
         return f"numpy.{name}", [float(plain) if isinstance(plain, np.floating) else plain], ("{}",)
     if isinstance(value, Set):
         return name, [_in_order(value)], ("sorted({})",)
+    if isinstance(value, BaseException):
+        return name, [str(value)], ("str({})",)
     if isinstance(value, complex):
         return _attributes(value, ("real", "imag"))
     if isinstance(value, Number):

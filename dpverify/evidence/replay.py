@@ -32,7 +32,8 @@ from dpverify.search.computed.witness import (
     ensure_agreement,
     event_of,
 )
-from dpverify.search.events import AllOf, AnyOf, Between, Event, Matches, from_json
+from dpverify.search.event_json import from_json
+from dpverify.search.events import AllOf, AnyOf, Between, Event, Matches
 from dpverify.search.layout import layout_of
 from dpverify.search.trials import tally
 from dpverify.settings import Settings

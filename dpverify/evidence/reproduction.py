@@ -14,7 +14,8 @@ from dpverify.api.mechanism import Mechanism
 from dpverify.outcomes import Container, Raised, Slot, Template
 from dpverify.results import plain
 from dpverify.sample.arguments import arguments_for
-from dpverify.search.events import AllOf, Between, Contains, Event, Fact, Matches, OnGrid, to_json
+from dpverify.search.event_json import to_json
+from dpverify.search.events import AllOf, Between, Contains, Event, Fact, Matches, OnGrid
 from dpverify.search.layout import layout_of
 from dpverify.search.table import Table
 from dpverify.witness import Witness
@@ -91,7 +92,7 @@ def reproduction(
 def count(event: Any, run: Any, runs: int) -> int:
     """How many calls of `run` fall in an event given as JSON data. Raising is an outcome too."""
     from dpverify.sample.collect import Collector
-    from dpverify.search.events import from_json
+    from dpverify.search.event_json import from_json
 
     outcomes = Collector()
     for _ in range(runs):

@@ -12,6 +12,7 @@ from typing import Any
 
 from dpverify.settings import Settings
 
+MAX_BYTES = 1_000_000
 _SETTINGS = ("seconds", "alpha", "seed", "jobs", "cluster", "memory", "only")
 _OTHERS = {
     "targets": (list, "a list of strings"),
@@ -54,6 +55,8 @@ def find_config(targets: Sequence[str] = ()) -> Config:
 
 
 def _table(file: Path) -> dict[str, Any] | None:
+    if file.stat().st_size > MAX_BYTES:
+        raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
     match tomllib.loads(file.read_text(encoding="utf-8-sig")):
         case {"tool": {"dpverify": dict(table)}}:
             return {key.replace("_", "-"): value for key, value in table.items()}
@@ -69,6 +72,8 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
             items = value if isinstance(value, list) else []
             if type(value) is not cls or any(type(item) is not str for item in items):
                 raise ValueError(f"[tool.dpverify] {key} must be {words}")
+            if "\\x00" in repr(value):
+                raise ValueError(f"[tool.dpverify] {key} holds a null character")
         elif key not in _SETTINGS:
             keys = ", ".join(sorted([*_SETTINGS, *_OTHERS]))
             raise ValueError(f"[tool.dpverify] has no key {key!r}; its keys are {keys}")

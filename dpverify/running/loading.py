@@ -17,6 +17,7 @@ from dpverify.api.mechanism import Mechanism
 from dpverify.errors import MechanismError
 from dpverify.running.blame import STANDARD_LIBRARY, is_users_file
 
+MAX_FILE_BYTES = 10_000_000
 SOURCES: dict[str, bytes] = {}  # each of the user's files that has been imported, as it was then
 _cached_code = SourceFileLoader.get_code
 
@@ -32,6 +33,8 @@ def import_name(file: Path) -> tuple[Path, str]:
 
 
 def import_file(file: Path) -> ModuleType:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise MechanismError(f"the file is larger than {MAX_FILE_BYTES:,} bytes")
     root, name = import_name(file)
     SourceFileLoader.get_code = _fresh_code  # type: ignore[method-assign, assignment]
     sys.path[:] = [str(root), *sys.path, os.getcwd()]

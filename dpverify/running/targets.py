@@ -11,8 +11,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from dpverify.errors import MechanismError
+from dpverify.running.loading import MAX_FILE_BYTES
 
-MAX_FILE_BYTES = 10_000_000
 _SKIPPED_FOLDERS = {"__pycache__", "build", "dist", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
@@ -39,8 +39,6 @@ class Target:
             raise MechanismError("no such file or folder")
         if self.path.suffix != ".py":
             raise MechanismError("not a Python file: a target is FILE.py, FILE.py::NAME or FOLDER")
-        if self.path.stat().st_size > MAX_FILE_BYTES:
-            raise MechanismError(f"the file is larger than {MAX_FILE_BYTES:,} bytes")
         return [self.path]
 
 
@@ -77,6 +75,8 @@ def declaring(files: Sequence[Path], decorator: str = "mechanism") -> list[Path]
 
 def _uses(source: bytes, makers: set[str]) -> bool:
     """Whether the module uses one of `makers`, to which it adds those that it defines."""
+    if len(source) > MAX_FILE_BYTES:
+        return True  # importing it is refused
     try:
         module = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dpverify.outcomes import SLOTS, Block, Raised, Template, raised, split
+from dpverify.outcomes import SLOTS, Block, Raised, Template, ensure_within_limit, raised, split
 
 _NUMPY_SCALARS = {np.float64, np.float32, np.int64, np.int32, np.bool_}
 _SCALARS = frozenset({*SLOTS, *_NUMPY_SCALARS})
@@ -34,8 +34,10 @@ class Collector:
         if cls in _SCALARS:
             self._scalars[cls].append(outcome)
         elif (cls is list or cls is tuple) and _FLAT.issuperset(types := (*map(type, outcome),)):
+            ensure_within_limit(len(types))
             self._flat[(cls, *types)].append(tuple(outcome))
         elif cls is np.ndarray and outcome.dtype.kind in "biuf":
+            ensure_within_limit(outcome.size)
             self._arrays[outcome.dtype, outcome.shape].append(outcome.copy())
         else:
             template, numbers = split(outcome)

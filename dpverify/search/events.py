@@ -6,26 +6,25 @@ numbers, strings, None, templates, other nodes, and tuples of these; JSON then n
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from dpverify.outcomes import Block, Box, Container, Literal, Raised, Slot, Template
+from dpverify.outcomes import Block, Box, Slot, Template
 from dpverify.search.layout import layout_of, pattern
 from dpverify.search.table import Mask, Numbers, Table, negative_zeros
 
-_TYPES: dict[str, type] = {cls.__name__: cls for cls in (Container, Literal, Raised)}
+NODES: dict[str, type] = {}  # each kind of event and term, by its name in JSON
+MAX_TOTAL = 4096  # entries
 
 
 class Node(ABC):
     def __init_subclass__(cls) -> None:
-        _TYPES[cls.__name__] = cls
+        NODES[cls.__name__] = cls
 
     @abstractmethod
     def text(self) -> str:
@@ -70,6 +69,10 @@ class Total(Term):
     path: str
     start: int
     stop: int
+
+    def __post_init__(self) -> None:
+        if self.stop - self.start > MAX_TOTAL:
+            raise ValueError("the stretch is too long")
 
     def values(self, table: Table) -> Numbers:
         columns = (table.column(f"{self.path}[{i}]") for i in range(self.start, self.stop))
@@ -332,43 +335,6 @@ def number_in(slot: Slot, number: float) -> float:
     if slot is Slot.FLOAT or not math.isfinite(number):
         return float(number)
     return bool(number) if slot is Slot.BOOL else int(number)
-
-
-def to_json(node: Any) -> Any:
-    """An event as strict JSON data, from which `from_json` makes an equal one."""
-    if isinstance(node, Slot):
-        return {"is": "Slot", "value": node.value}
-    if isinstance(node, tuple):
-        return [to_json(item) for item in node]
-    if isinstance(node, float) and not math.isfinite(node):
-        return {"is": "float", "value": repr(float(node))}
-    if dataclasses.is_dataclass(node):
-        fields = {f.name: to_json(getattr(node, f.name)) for f in dataclasses.fields(node)}
-        return {"is": type(node).__name__, **fields}
-    return node
-
-
-def from_json(data: Any) -> Event:
-    """Raises ValueError unless `data` has the form that `to_json` gives."""
-    try:
-        event = _decoded(data)
-        if isinstance(event, Event):
-            event.text()
-            event.holds(Table.of([]))
-            return event
-    except (AttributeError, LookupError, RecursionError, StopIteration, TypeError, ValueError):
-        pass
-    raise ValueError("it is not the definition of an event")
-
-
-def _decoded(data: Any) -> Any:
-    if isinstance(data, list):
-        return tuple(map(_decoded, data))
-    if not isinstance(data, dict):
-        return data
-    if data["is"] in ("Slot", "float"):
-        return (Slot if data["is"] == "Slot" else float)(data["value"])
-    return _TYPES[data["is"]](**{key: _decoded(item) for key, item in data.items() if key != "is"})
 
 
 def _both(values: Numbers, low: float, high: float) -> Mask:

@@ -156,3 +156,9 @@ def test_the_reproduction_shows_the_violation(project, source):
     assert first / (first + second) == pytest.approx(
         witness["probabilities"][0] / sum(witness["probabilities"]), abs=0.08
     )
+
+
+@pytest.mark.parametrize("name", ["computed", "scored", "keyed", "rounded"])
+def test_a_witness_of_format_version_1_still_holds(project, name):
+    [path] = (Path(__file__).parent / "version_1").glob(f"subjects.{name}.*.json")
+    assert project.run("replay", path, "--seconds", 60).exit_code == 1

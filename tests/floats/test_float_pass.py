@@ -15,7 +15,8 @@ from dpverify.outcomes import Block, Slot
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
 from dpverify.search.certify import refutes
-from dpverify.search.events import Number, OnGrid, from_json, lowest_bit, to_json
+from dpverify.search.event_json import from_json, to_json
+from dpverify.search.events import Number, OnGrid, lowest_bit
 from dpverify.settings import Settings
 from tests.floats import float_subjects as subjects
 from tests.floats import odd_relations
