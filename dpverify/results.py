@@ -100,7 +100,7 @@ class Violation(Witness):
 
     @classmethod
     def of(cls, witness: Witness) -> Violation:
-        from dpverify.search.event_json import to_json
+        from dpverify.events.json_form import to_json
 
         fields = {f.name: getattr(witness, f.name) for f in dataclasses.fields(Witness)}
         fields.update(inputs=plain(tuple(witness.inputs)), parameters=plain(witness.parameters))

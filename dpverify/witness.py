@@ -11,7 +11,7 @@ from dpverify.api.mechanism import Claim
 from dpverify.position import Position
 
 if TYPE_CHECKING:
-    from dpverify.search.events import Event
+    from dpverify.events.nodes import Event
 
 
 @dataclass(frozen=True)

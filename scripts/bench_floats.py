@@ -19,6 +19,7 @@ import numpy as np
 import dpverify as dp
 from dpverify import gallery
 from dpverify.api.decorator import mechanism_of
+from dpverify.events.nodes import Number, OnGrid
 from dpverify.floats.rounding import FloatingPointPass
 from dpverify.floats.run import audit as audit_floats
 from dpverify.floats.timing import TimingPass
@@ -28,7 +29,6 @@ from dpverify.mechanisms import timing as timed
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
 from dpverify.search.certify import Certifier
-from dpverify.search.events import Number, OnGrid
 from dpverify.settings import Settings
 
 NUMBER = {"x": dp.within(1)}

@@ -12,8 +12,8 @@ import numpy as np
 
 import dpverify as dp
 from dpverify.api.decorator import mechanism_of
+from dpverify.events.nodes import Between, Number
 from dpverify.sample.runner import Case, Runner
-from dpverify.search.events import Between, Number
 from dpverify.search.trials import tally
 
 RUNS = 200_000

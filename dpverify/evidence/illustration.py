@@ -11,6 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from dpverify.api.mechanism import Mechanism
+from dpverify.events.layout import layout_of, pattern
+from dpverify.events.nodes import AllOf, Between, Event, Number, Term, number_in
+from dpverify.events.table import Table
 from dpverify.evidence.reproduction import reproduction
 from dpverify.floats.explain import about_floats, about_time
 from dpverify.lang.ir import Program
@@ -22,10 +25,7 @@ from dpverify.sample.runner import Case, Runner
 from dpverify.search.candidates.cases import Candidates
 from dpverify.search.computed.audit import computed_audit
 from dpverify.search.computed.witness import Disagreement
-from dpverify.search.events import AllOf, Between, Event, Number, Term, number_in
-from dpverify.search.layout import layout_of, pattern
 from dpverify.search.ledger import ledger_of
-from dpverify.search.table import Table
 from dpverify.witness import LedgerLine, Witness
 
 SECONDS = 0.1

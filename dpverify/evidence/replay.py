@@ -17,6 +17,9 @@ from dpverify.api.neighbours import Pairs
 from dpverify.compute.chance import CannotCompute
 from dpverify.compute.model import Model, disjoint
 from dpverify.errors import MechanismError
+from dpverify.events.json_form import from_json
+from dpverify.events.layout import layout_of
+from dpverify.events.nodes import AllOf, AnyOf, Between, Event, Matches
 from dpverify.evidence.files import Saved
 from dpverify.floats.timing import TimingPass
 from dpverify.lang.ir import Program
@@ -32,9 +35,6 @@ from dpverify.search.computed.witness import (
     ensure_agreement,
     event_of,
 )
-from dpverify.search.event_json import from_json
-from dpverify.search.events import AllOf, AnyOf, Between, Event, Matches
-from dpverify.search.layout import layout_of
 from dpverify.search.trials import tally
 from dpverify.settings import Settings
 from dpverify.witness import Witness

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from dpverify.api.mechanism import Mechanism
+from dpverify.events.json_form import to_json
+from dpverify.events.layout import layout_of
+from dpverify.events.nodes import AllOf, Between, Contains, Event, Fact, Matches, OnGrid
+from dpverify.events.table import Table
 from dpverify.outcomes import Container, Raised, Slot, Template
 from dpverify.results import plain
 from dpverify.sample.arguments import arguments_for
-from dpverify.search.event_json import to_json
-from dpverify.search.events import AllOf, Between, Contains, Event, Fact, Matches, OnGrid
-from dpverify.search.layout import layout_of
-from dpverify.search.table import Table
 from dpverify.witness import Witness
 
 LEAST_RUNS, MOST_RUNS = 10_000, 1_000_000
@@ -91,8 +91,8 @@ def reproduction(
 
 def count(event: Any, run: Any, runs: int) -> int:
     """How many calls of `run` fall in an event given as JSON data. Raising is an outcome too."""
+    from dpverify.events.json_form import from_json
     from dpverify.sample.collect import Collector
-    from dpverify.search.event_json import from_json
 
     outcomes = Collector()
     for _ in range(runs):

@@ -13,9 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dpverify.floats.cuts import Reading, best_of, sharpest, tail
-from dpverify.outcomes import Slot
-from dpverify.search.events import (
+from dpverify.events.nodes import (
     AllOf,
     Between,
     Event,
@@ -27,8 +25,10 @@ from dpverify.search.events import (
     Term,
     lowest_bit,
 )
+from dpverify.events.table import Numbers, Table
+from dpverify.floats.cuts import Reading, best_of, sharpest, tail
+from dpverify.outcomes import Slot
 from dpverify.search.learn.contrast import Contrast, Proposal
-from dpverify.search.table import Numbers, Table
 
 T = TypeVar("T", bound=Term)
 

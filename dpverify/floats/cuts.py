@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpverify.search.events import Between, Event, Term, all_of
+from dpverify.events.nodes import Between, Event, Term, all_of
+from dpverify.events.table import Numbers, Table
 from dpverify.search.learn.contrast import CAUTION, Contrast, Proposal
 from dpverify.search.rating import rating
-from dpverify.search.table import Numbers, Table
 
 SIGNIFICANT = 4.0  # standard deviations, among some thousands of events
 NEARLY = 0.97  # of the best rating: an earlier region, which reads better, wins with this

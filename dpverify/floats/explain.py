@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dpverify.api.mechanism import Mechanism
+from dpverify.events.nodes import AllOf, Event, IsNegativeZero, Not, Number, OnGrid, Sum
+from dpverify.events.table import Table
 from dpverify.floats.joins import joins
 from dpverify.floats.movement import Gauge
 from dpverify.floats.timing import RELATIVE_RESOLUTION, RESOLUTION
@@ -14,8 +16,6 @@ from dpverify.lang.ir import Program
 from dpverify.results import Remark, Violation
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case
-from dpverify.search.events import AllOf, Event, IsNegativeZero, Not, Number, OnGrid, Sum
-from dpverify.search.table import Table
 from dpverify.witness import Witness
 
 SECONDS = 0.1

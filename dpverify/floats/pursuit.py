@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from dpverify.events.nodes import Event
+from dpverify.events.table import Table
 from dpverify.sample.limits import NoOutcome, OutOfTime
 from dpverify.sample.runner import Case, Samples
 from dpverify.search.bench import Bench
 from dpverify.search.certify import Certifier, Kind, Tally
-from dpverify.search.events import Event
 from dpverify.search.learn.contrast import Contrast, Proposal
 from dpverify.search.looks import Pilot, certified
 from dpverify.search.rating import rating, runs_to_refute
-from dpverify.search.table import Table
 from dpverify.witness import Witness
 
 GROWTH = 4  # of the runs, from one round to the next

@@ -19,6 +19,8 @@ from typing import Any
 import numpy as np
 
 from dpverify.api.mechanism import Mechanism
+from dpverify.events.nodes import AllOf, Between, Event, Fact, Number, all_of, number_in
+from dpverify.events.table import Numbers
 from dpverify.floats.cases import Cases
 from dpverify.floats.cuts import Reading, sharpest, tail
 from dpverify.floats.pursuit import Pursuit, Trial, contrast_of
@@ -29,9 +31,7 @@ from dpverify.sample.runner import Case, Samples
 from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates
 from dpverify.search.candidates.ranked import distinct, interleaved
-from dpverify.search.events import AllOf, Between, Event, Fact, Number, all_of, number_in
 from dpverify.search.learn.contrast import Contrast, Proposal
-from dpverify.search.table import Numbers
 from dpverify.settings import Settings
 from dpverify.witness import Progress, Witness
 

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.random import Generator
 
 from dpverify.api.mechanism import Mechanism
+from dpverify.events.nodes import Event
 from dpverify.lang.ir import Program
 from dpverify.running.blame import failure_from
 from dpverify.sample.jobs import Done, Job, done
 from dpverify.sample.limits import NoOutcome, OutOfTime
 from dpverify.sample.runner import Case, Runner
-from dpverify.search.events import Event
 from dpverify.search.trials import tally
 from dpverify.settings import Settings
 from dpverify.witness import Progress

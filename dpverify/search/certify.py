@@ -14,8 +14,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from dpverify.api.mechanism import Claim, Mechanism
+from dpverify.events.nodes import Event
 from dpverify.sample.runner import Case
-from dpverify.search.events import Event
 from dpverify.witness import Witness
 
 SLACK = 1e-9

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from numpy.random import Generator
 
 from dpverify.api.mechanism import Mechanism
+from dpverify.events.nodes import Event
 from dpverify.sample.limits import NoOutcome
 from dpverify.sample.runner import Case, Runner
 from dpverify.search.certify import probability_lower, probability_upper
-from dpverify.search.events import Event
 from dpverify.search.trials import tally
 
 DOUBT = 1e-7  # the chance that one bound wrongs a true model, which only costs time

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dpverify.events.nodes import Event
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
 from dpverify.search.certify import Certifier, Kind, Tally, refutes
-from dpverify.search.events import Event
 from dpverify.search.rating import runs_if_exact, runs_to_refute
 from dpverify.witness import Witness
 

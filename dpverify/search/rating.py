@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dpverify.api.mechanism import Claim
-from dpverify.search.table import Numbers
+from dpverify.events.table import Numbers
 
 _ORDERS = np.array([1.01, 1.5, 2.5, 5.0, 12.0])
 _MANY = 20

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.random import Generator
 
 from dpverify.api.mechanism import Claim
+from dpverify.events.nodes import Event
+from dpverify.events.table import Table
 from dpverify.outcomes import Block, Raised
 from dpverify.sample.runner import Case, Runner, Samples
-from dpverify.search.events import Event
 from dpverify.search.learn.contrast import CAUTION, Proposal
 from dpverify.search.learn.propose import propose
 from dpverify.search.rating import rating
-from dpverify.search.table import Table
 
 HELD_NUMBERS = 1 << 21  # a side: learning keeps a few copies, and memory must not grow with runs
 HELD_TEMPLATES = 4096

@@ -10,6 +10,7 @@ import dpverify as dp
 from dpverify.api.decorator import mechanism_of
 from dpverify.compute.chance import CannotCompute
 from dpverify.compute.model import Model
+from dpverify.events.layout import layout_of
 from dpverify.lang.ir import OutsideSubset
 from dpverify.lang.lower import lower
 from dpverify.outcomes import Box, Slot
@@ -19,7 +20,6 @@ from dpverify.search.candidates.cases import Candidates
 from dpverify.search.certify import probability_lower, probability_upper
 from dpverify.search.computed.audit import computed_audit
 from dpverify.search.computed.witness import event_of
-from dpverify.search.layout import layout_of
 from tests.audit.random_mechanisms import random_mechanism
 from tests.programs.generator import random_arguments, random_source
 from tests.programs.sources import define

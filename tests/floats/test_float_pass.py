@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from dpverify.api.decorator import mechanism_of
+from dpverify.events.json_form import from_json, to_json
+from dpverify.events.nodes import Number, OnGrid, lowest_bit
 from dpverify.floats.joins import joins
 from dpverify.floats.rounding import FloatingPointPass
 from dpverify.floats.run import audit
@@ -15,8 +17,6 @@ from dpverify.outcomes import Block, Slot
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
 from dpverify.search.certify import refutes
-from dpverify.search.event_json import from_json, to_json
-from dpverify.search.events import Number, OnGrid, lowest_bit
 from dpverify.settings import Settings
 from tests.floats import float_subjects as subjects
 from tests.floats import odd_relations

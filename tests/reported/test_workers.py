@@ -14,10 +14,10 @@ import pytest
 
 import dpverify as dp
 from dpverify.api.decorator import mechanism_of
+from dpverify.events.nodes import Between, Number
 from dpverify.running import cluster
 from dpverify.sample.runner import Case
 from dpverify.search import bench
-from dpverify.search.events import Between, Number
 from dpverify.settings import Settings
 from tests.cli.project import Project
 

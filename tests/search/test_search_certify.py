@@ -9,6 +9,7 @@ from scipy import stats
 import dpverify as dp
 from dpverify.api.decorator import mechanism_of
 from dpverify.api.mechanism import Claim
+from dpverify.events.nodes import Between, Fact, Number
 from dpverify.mechanisms import sniper
 from dpverify.sample.runner import Case
 from dpverify.search.bench import Bench
@@ -20,7 +21,6 @@ from dpverify.search.certify import (
     refutes,
     rho_lower,
 )
-from dpverify.search.events import Between, Fact, Number
 from dpverify.search.looks import Pilot, certified
 from dpverify.settings import Settings
 

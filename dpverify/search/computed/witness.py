@@ -14,14 +14,14 @@ import numpy as np
 from dpverify.api.mechanism import Mechanism
 from dpverify.compute.chance import CannotCompute, Chance
 from dpverify.compute.model import Model
+from dpverify.events.layout import layout_of
+from dpverify.events.nodes import AnyOf, Event, box_event
 from dpverify.outcomes import Block, Box, Slot
 from dpverify.sample.arguments import arguments_for
 from dpverify.sample.blackbox import BlackBox
 from dpverify.sample.limits import NoOutcome, time_limit
 from dpverify.sample.runner import Case
 from dpverify.search.certify import losses
-from dpverify.search.events import AnyOf, Event, box_event
-from dpverify.search.layout import layout_of
 from dpverify.witness import Witness
 
 _RUNS = 200  # of the real function on each input

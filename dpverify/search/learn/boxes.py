@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dpverify.search.events import Event, Not
+from dpverify.events.nodes import Event, Not
 from dpverify.search.learn.contrast import CAUTION, Contrast, Proposal
 from dpverify.search.learn.cuts import Ranges
 from dpverify.search.learn.features import Feature

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
+from dpverify.events.nodes import AnyOf, Matches, number_in
+from dpverify.events.table import Mask, Numbers, Table, negative_zeros
 from dpverify.outcomes import Slot
-from dpverify.search.events import AnyOf, Matches, number_in
 from dpverify.search.learn.contrast import CAUTION, Contrast, Proposal
-from dpverify.search.table import Mask, Numbers, Table, negative_zeros
 
 MAX_UNION = 64
 MAX_PATHS = 512

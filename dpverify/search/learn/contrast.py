@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from dpverify.api.mechanism import Claim
-from dpverify.search.events import Event, all_of
+from dpverify.events.nodes import Event, all_of
+from dpverify.events.table import Numbers, Table
 from dpverify.search.rating import rating
-from dpverify.search.table import Numbers, Table
 
 CAUTION = 2.2  # standard deviations, against the luck of the best among many events
 

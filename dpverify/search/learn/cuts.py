@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dpverify.events.nodes import Between, number_in
+from dpverify.events.table import Numbers, Table
 from dpverify.outcomes import Slot
-from dpverify.search.events import Between, number_in
 from dpverify.search.learn.contrast import Contrast
 from dpverify.search.learn.features import Feature
-from dpverify.search.table import Numbers, Table
 
 
 class Ordered:

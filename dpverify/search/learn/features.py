@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpverify.outcomes import Slot
-from dpverify.search.events import (
+from dpverify.events.nodes import (
     Contains,
     Event,
     Fact,
@@ -21,8 +20,9 @@ from dpverify.search.events import (
     Term,
     Total,
 )
+from dpverify.events.table import Numbers, Table, negative_zeros
+from dpverify.outcomes import Slot
 from dpverify.search.learn.contrast import Contrast
-from dpverify.search.table import Numbers, Table, negative_zeros
 
 MAX_PATHS = 4096
 MAX_NUMBERS = 128

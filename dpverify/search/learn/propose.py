@@ -8,16 +8,16 @@ import numpy as np
 from numpy.random import Generator
 
 from dpverify.api.mechanism import Claim
+from dpverify.events.nodes import Distance
+from dpverify.events.table import Table
 from dpverify.outcomes import Slot
 from dpverify.sample.runner import Samples
-from dpverify.search.events import Distance
 from dpverify.search.learn.boxes import best_test, boxes
 from dpverify.search.learn.cells import Cells
 from dpverify.search.learn.contrast import Contrast, Proposal
 from dpverify.search.learn.cuts import Ordered
 from dpverify.search.learn.features import Feature, features_of, most_telling
 from dpverify.search.learn.scores import bases, scores
-from dpverify.search.table import Table
 
 BOX_FEATURES = 10
 

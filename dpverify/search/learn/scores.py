@@ -12,12 +12,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dpverify.events.nodes import Between, Clamped, Distance, Indicator, Sum, Term
+from dpverify.events.table import Numbers, Table
 from dpverify.outcomes import Slot
-from dpverify.search.events import Between, Clamped, Distance, Indicator, Sum, Term
 from dpverify.search.learn.contrast import Contrast
 from dpverify.search.learn.cuts import Ordered
 from dpverify.search.learn.features import COARSE, FINE, Feature, Features, typical_size
-from dpverify.search.table import Numbers, Table
 
 PIECE = 1 << 14  # rows of the design matrix at a time
 

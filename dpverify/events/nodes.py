@@ -1,4 +1,4 @@
-"""Events: sets of outcomes, as plain data that can be counted, shown, and saved as JSON.
+"""The kinds of event, and the terms that they read from an outcome.
 
 A new kind of event or term is a frozen dataclass under `Event` or `Term`. Its fields may hold
 numbers, strings, None, templates, other nodes, and tuples of these; JSON then needs no more code.
@@ -14,9 +14,9 @@ from functools import partial
 
 import numpy as np
 
+from dpverify.events.layout import layout_of, pattern
+from dpverify.events.table import Mask, Numbers, Table, negative_zeros
 from dpverify.outcomes import Block, Box, Slot, Template
-from dpverify.search.layout import layout_of, pattern
-from dpverify.search.table import Mask, Numbers, Table, negative_zeros
 
 NODES: dict[str, type] = {}  # each kind of event and term, by its name in JSON
 MAX_TOTAL = 4096  # entries

@@ -9,10 +9,10 @@ from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+from dpverify.events.layout import layout_of
+from dpverify.events.nodes import NODES, Event, Matches
+from dpverify.events.table import Table
 from dpverify.outcomes import Container, Literal, Raised, Slot
-from dpverify.search.events import NODES, Event, Matches
-from dpverify.search.layout import layout_of
-from dpverify.search.table import Table
 
 _CLASSES = {**NODES, **{cls.__name__: cls for cls in (Container, Literal, Raised)}}
 _hints = cache(get_type_hints)

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from dpverify.events.layout import Layout, layout_of
 from dpverify.outcomes import Block, Template
-from dpverify.search.layout import Layout, layout_of
 
 Numbers: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
