@@ -29,7 +29,7 @@ LAYERS = [
     "__init__ __main__",
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts.split()}
-DISPLAYS = ("__repr__", "_repr_html_")  # a result shows itself through a report
+DISPLAYS = ("__repr__", "_repr_html_", "plot")  # a result shows itself through a report
 
 
 def name_of(path):
