@@ -16,6 +16,7 @@ from dpverify.beliefs.reading.queries import Query, View
 from dpverify.beliefs.reading.run import ANY, NEVER, Budget, Cut, Method, Overworked, Part, Reading
 from dpverify.beliefs.ties import Tie, narrowed, size, tightened
 
+_MOST_KNOWN = 100_000
 _STEPS_A_CELL = 4  # beyond the limits, so that a prior of many cells can be read at all
 
 
@@ -47,9 +48,14 @@ class Survey:
     def pieces(self, cells: Iterable[Cell]) -> list[Piece]:
         """Those that may have any mass."""
         pending, pieces = list(cells), []
+        steps, states, done = self.budget.left, sum(volume(cell.box) for cell in pending), 0
         while pending:
             cell = pending.pop()
             found = self._piece(cell)
+            if self._method is Method.EXACT and not isinstance(found, Cut):
+                done, spent = done + volume(cell.box), steps - self.budget.left
+                if spent > max(steps // 16, limits.BOX_STEPS) and spent * states > 4 * steps * done:
+                    raise OutOfSteps  # at this rate they will not last
             if isinstance(found, Cut) and 2 * len(found.parts) > self.budget.left:
                 self.budget.left = 0  # so it is now read as vague
                 pending.append(cell)
@@ -116,6 +122,8 @@ class Survey:
                 field = query.widest(box)
                 assert field is not None
                 found = Cut(field, halves(box[field]))
+            if len(self._known) > _MOST_KNOWN:
+                self._known.clear()
             self._known[key] = found
         return found
 

@@ -39,10 +39,11 @@ def _filled(rng, forms, depth, random):
 
 def number(rng, depth, random):
     if depth <= 0:
-        return rng.choice(["x", "y", "x", "y", f"({rng.randint(-9, 9)})"])
+        return rng.choice(["x", "y", "x", "y", "(x-y)", "(2*y+x)", f"({rng.randint(-9, 9)})"])
     forms = "N+N; N-N; N*K; N*N; N//P; N//K; N%P; N%K; N//N; N%N; -N; abs(N); min(N, N); max(N, N)"
     forms += "; N**2; N**3; N if C else N; N>>1; N<<1; N&P; N^N; round(F); int(F); math.floor(F)"
     forms += "; dp.clamp(N, -2, P); N+C; x; y; x+y; x-y; [3, 1, 4][N%3]; N//P*P; round(N, -1)"
+    forms += "; N&K; N|P; divmod(N, K)[1]; math.ceil(F); K-N; K//N; ~N"
     draws = "; N+dp.randrange(3); N-2*dp.randrange(2); dp.choice([N, K], [1, 2])" * 2
     return _filled(rng, (forms + draws * random).split("; "), depth, random)
 
@@ -50,6 +51,7 @@ def number(rng, depth, random):
 def real(rng, depth, random):
     forms = "N/P; N*0.1; N/N; math.sqrt(abs(N)); math.sqrt(N); float(N); N*-0.0; math.log(1+abs(N))"
     forms += "; F+F; F*F; F-N; abs(F); F**2; F//0.5; abs(N)**0.5; math.hypot(N, N)" * (depth > 0)
+    forms += "; N/K; round(F, 1); math.exp(N/64); math.fabs(N); math.pow(N, 3); K/F" * (depth > 0)
     return _filled(rng, forms.split("; "), depth, random)
 
 

@@ -64,3 +64,41 @@ def test_boxes_bracket_the_truth(seed, monkeypatch):
         force_boxes(monkeypatch, rng)
         compared += compare(rng, is_exact=False)
     assert compared > 80
+
+
+def check_buckets(rng, monkeypatch):
+    force_boxes(monkeypatch, rng)
+    monkeypatch.setattr(limits, "FEW", 1)
+    forms = [
+        "F",
+        "F // K",
+        "(3 * F + 1) // K * 2",
+        "-F // K",
+        "round(F, -1)",
+        "F % K",
+        "F // K + y",
+    ]
+
+    def function():
+        parts = [
+            rng.choice(forms).replace("F", rng.choice("xxy")) for _ in range(rng.randint(1, 2))
+        ]
+        return f"def query(x, y):\n    return {', '.join(parts)}\n".replace(
+            "K", rng.choice("23579")
+        )
+
+    start, step = rng.randint(-20, 20), rng.randint(1, 3)
+    fields = {"x": range(start, start + rng.randint(20, 60), step), "y": range(rng.randint(1, 6))}
+    belief, states, source = dp.Belief.uniform(**fields), enumeration.uniform(**fields), function()
+    on = rng.choice([None, ["x"], enumeration.defined(function())])
+    truth = max(enumeration.vulnerability(s, on) for _, s in enumeration.posteriors(states, source))
+    lower, upper = belief.bounds(enumeration.defined(source), on)
+    assert lower <= truth <= upper, source
+    lower, upper = belief.bounds(on=on)
+    assert lower <= enumeration.vulnerability(states, on) <= upper
+
+
+def test_values_too_many_to_list_are_bracketed(monkeypatch):
+    rng = random.Random(0)
+    for _ in range(200):
+        check_buckets(rng, monkeypatch)

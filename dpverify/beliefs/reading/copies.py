@@ -21,27 +21,16 @@ from dpverify.api.noise import DRAWS
 from dpverify.beliefs.errors import QueryError
 from dpverify.beliefs.fields import plain_number
 from dpverify.beliefs.reading import purity
+from dpverify.beliefs.reading.containers import SETS, Range
 from dpverify.beliefs.reading.draws import FORKS
 from dpverify.beliefs.reading.run import CURRENT
-from dpverify.beliefs.reading.stand_ins import StandIn, apply, contains, settled
+from dpverify.beliefs.reading.stand_ins import apply, settled
 from dpverify.lang.constants import fields_of
 from dpverify.lang.values import name_of
 from dpverify.position import Position
 
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
 _OUTER = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR")
-
-
-class _Members:
-    """A set that need not hash a stand-in to look for it."""
-
-    def __contains__(self: Any, item: object) -> bool:
-        if isinstance(item, StandIn) and set(map(type, self)) == {int}:
-            return contains(tuple(self), item)
-        return bool(super().__contains__(item))  # type: ignore[misc]
-
-
-_SETS = {cls: type(cls.__name__, (_Members, cls), {}) for cls in (set, frozenset)}
 
 
 class Copy:
@@ -69,6 +58,8 @@ class Copy:
         """What the copy gets in place of `value`. `attributes`: whether it takes one of those."""
         value = plain_number(value)
         cls: Any = type(value)
+        if not self._plain and (value is range or cls is range):
+            return Range if value is range else Range(value.start, value.stop, value.step)
         if cls in purity.ATOMS or cls.__module__ in purity.IMMUTABLE_MODULES:
             return value
         if any(value is each for each in purity.BLIND):
@@ -79,7 +70,7 @@ class Copy:
             return self._functions.get(value) or self._function(value)
         if cls is partial:
             return partial(self.of(value.func), *self.of(value.args), **self.of(value.keywords))
-        kind: Any = cls if self._plain else _SETS.get(cls, cls)
+        kind: Any = cls if self._plain else SETS.get(cls, cls)
         if cls in (tuple, frozenset):
             return kind(map(self.of, value))
         if cls in (list, set, dict, Counter, OrderedDict):

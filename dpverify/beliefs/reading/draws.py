@@ -15,6 +15,7 @@ from dpverify.api.noise import DRAWS
 from dpverify.beliefs import limits
 from dpverify.beliefs.errors import QueryError
 from dpverify.beliefs.probability import meant, shares
+from dpverify.beliefs.reading.containers import Range
 from dpverify.beliefs.reading.laws import Law, exponential
 from dpverify.beliefs.reading.noise import Noise
 from dpverify.beliefs.reading.noisy import Noisy
@@ -80,6 +81,7 @@ def _uniform(lo: Any, hi: Any) -> Any:
 
 
 def _choice(values: Any, weights: Any = None) -> Any:
+    values = values.plain if isinstance(values, Range) else values
     if len(values) == 0 or (weights is not None and len(weights) != len(values)):
         _refuse(D.CHOICE, values, weights)
     if weights is None:

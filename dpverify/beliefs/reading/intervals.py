@@ -63,12 +63,17 @@ def _monotone(operation: Operation, *operands: Any) -> Any:
     x = first if isinstance(first, Unknown) else second
     before, after = ((), operands[1:]) if x is first else (operands[:1], ())
     values = _at_corners(operation, x, [(*before, end, *after) for end in _ends(x)])
-    result, at = _result(operation, operands, values, x), x.at
+    result = _result(operation, operands, values, x)
     # Floats from a constant zero differ in sign alone, which no cut finds.
-    if at and isinstance(result, Unknown) and x.depth < _DEPTH and result.low != result.high:
+    if not isinstance(result, Unknown) or x.depth >= _DEPTH or result.low == result.high:
+        return result
+    result.depth = x.depth + 1
+    if at := x.at:
         result.at = lambda position: operation(*before, at(position), *after)
-        result.depth = x.depth + 1
         result.plateau = x.plateau if result.whole and operation in _ONE_TO_ONE else None
+    elif x.terms or x.over:
+        line, inner = x.over or (x, int)
+        result.over = line, lambda value: operation(*before, inner(value), *after)
     return result
 
 
@@ -104,13 +109,23 @@ def _square(x: Any) -> Any:
     return x * x
 
 
+def _absolute(x: Unknown) -> Any:
+    """A linear integer stays linear, so its interval may still reach below 0."""
+    if x.terms:
+        return x if x.compare(operator.ge, 0) else _product(x, -1)
+    return _magnitude(x)
+
+
 def _magnitude(x: Any) -> Any:
+    """The absolute value, with an interval that starts at 0 or above."""
     if not isinstance(x, Unknown):
         return abs(x)
-    if x.whole and (x.at or x.terms or x.low >= 0 or x.high <= 0):
-        return x if x.high > 0 and x.compare(operator.ge, 0) else _product(x, -1)
+    if x.whole and x.low >= 0:
+        return x
     if x.low >= 0 or x.high <= 0:
         return _monotone(abs, x)
+    if x.terms:
+        return _monotone(max, _absolute(x), 0)
     if x.at:
         x.compare(operator.ge, 0)  # cuts the box
     return _result(abs, (x,), [type(x.low)(0), -x.low, x.high], x)
@@ -190,11 +205,12 @@ def _rising(operation: Operation, *operands: Any) -> Any:
 def _power(operation: Operation, base: Any, exponent: Any, *modulus: Any) -> Any:
     if modulus or isinstance(exponent, Unknown) or not 0 < exponent <= 64:
         return NotImplemented
-    if exponent % 2 == 0:
+    is_whole_power = operation is pow and base.whole and isinstance(exponent, int)
+    if exponent % 2 == 0 and not (is_whole_power and base.high <= 0):
         base = _magnitude(base)
     if not isinstance(base, Unknown):
         return operation(base, exponent)
-    if operation is pow and base.whole and isinstance(exponent, int):
+    if is_whole_power:
         return _monotone(pow, base, exponent)
     return _rising(operation, base, exponent) if base.low >= 0 else NotImplemented
 
@@ -246,7 +262,7 @@ RULES: dict[Operation, Operation] = {
     operator.lshift: partial(_shift, operator.mul),
     operator.rshift: partial(_shift, operator.floordiv),
     operator.and_: _masked,
-    abs: _magnitude,
+    abs: _absolute,
     math.fabs: lambda x: _magnitude(x * 1.0),
     math.hypot: lambda *sides: _rising(math.hypot, *map(_magnitude, sides)),
     math.log: _logarithm,

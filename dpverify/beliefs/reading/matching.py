@@ -13,6 +13,7 @@ from typing import Any
 
 from dpverify.beliefs.errors import QueryError
 from dpverify.beliefs.fields import plain_number
+from dpverify.beliefs.reading.containers import Range
 from dpverify.beliefs.reading.noisy import Noisy
 from dpverify.beliefs.reading.queries import Raised
 from dpverify.beliefs.reading.run import SURE, Reading, Run
@@ -29,6 +30,7 @@ def template_of(value: Any, numbers: list[Any], typed: bool, depth: int = 0) -> 
         return Number
     if depth > _DEPTH:
         raise QueryError(f"the returned value is nested more than {_DEPTH} deep")
+    value = value.plain if isinstance(value, Range) else value
     cls: Any = type(value)
     kind = cls if typed else tuple
     if isinstance(value, Mapping):

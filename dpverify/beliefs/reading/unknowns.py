@@ -19,7 +19,7 @@ _WHOLE_LINE = (-math.inf, math.inf)
 class Unknown(StandIn):
     __slots__ = (
         *("low", "high", "name", "fields", "lead"),
-        *("at", "depth", "plateau", "terms", "quotient", "repeats"),
+        *("at", "over", "depth", "plateau", "terms", "quotient", "repeats"),
     )
     rules: ClassVar[dict[Operation, Operation]] = {}
 
@@ -31,7 +31,9 @@ class Unknown(StandIn):
         self.lead = lead  # the one that widens the interval most
         # If it is monotone in one field: its value at each position along that side.
         self.at: Callable[[int], Any] | None = None
-        self.depth = 0  # of the calls that `at` makes
+        # If it is monotone in a linear integer of several fields: that, and the function of it.
+        self.over: tuple[Unknown, Callable[[int], Any]] | None = None
+        self.depth = 0  # of the calls that either function makes
         # If so: the fewest and most positions in a row with one value, the two end runs aside.
         self.plateau: tuple[int, int] | None = None
         # If it is a linear integer: what a step along each side adds to it.
@@ -146,6 +148,10 @@ class Unknown(StandIn):
         if self.at:
             side, edge = run.box[self.lead], self._first_change(lambda x: x <= bound, 0)
             run.cut(self.lead, [side[:edge], side[edge:]])
+        if self.over:
+            line, function = self.over
+            edge = _first_change(lambda x: function(x) <= bound, line.low, line.high + 1)
+            return line._at_most(edge - 1) == bool(function(line.low) <= bound)
         name, flipped, form = self.name, False, None
         if self.terms:  # one name for all the multiples of a form, whatever is added to them
             form, unit = reduced(self.terms)
@@ -165,11 +171,15 @@ class Unknown(StandIn):
         """The first position after `start` at which a monotone test turns, or the side's end."""
         at = self.at
         assert at is not None
-        first, stop = test(at(start)), length(self.run.box[self.lead])
-        while stop - start > 1:
-            middle = (start + stop) // 2
-            start, stop = (middle, stop) if test(at(middle)) == first else (start, middle)
-        return stop
+        return _first_change(lambda n: test(at(n)), start, length(self.run.box[self.lead]))
+
+
+def _first_change(test: Callable[[int], bool], start: int, stop: int) -> int:
+    first = test(start)
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        start, stop = (middle, stop) if test(middle) == first else (start, middle)
+    return stop
 
 
 def linear(run: Run, origin: int, terms: dict[int, int]) -> Any:
