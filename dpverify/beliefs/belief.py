@@ -8,14 +8,14 @@ from typing import Any, TypeAlias
 
 from dpverify.beliefs import guesses, limits, priors
 from dpverify.beliefs.boxes import volume
+from dpverify.beliefs.cells import Cell, Question
 from dpverify.beliefs.conditioning import conditioned
 from dpverify.beliefs.errors import LooseBound
-from dpverify.beliefs.fields import Cell, Field, field_of
+from dpverify.beliefs.fields import Field, field_of
 from dpverify.beliefs.probability import ONE, Bounds, Probability, probability, rational
 from dpverify.beliefs.reading.matching import Match
 from dpverify.beliefs.reading.queries import Query, parameters_of, takes
 from dpverify.beliefs.refining import Measure, is_close
-from dpverify.beliefs.survey import Question
 
 Function: TypeAlias = Callable[..., Any]
 # Some fields, a function of fields, or None for the whole secret.

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dpverify.beliefs import limits
-from dpverify.beliefs.fields import Cell, Field
+from dpverify.beliefs.cells import Cell, Question
+from dpverify.beliefs.fields import Field
 from dpverify.beliefs.reading.run import Method
-from dpverify.beliefs.survey import OutOfSteps, Piece, Question, Survey, methods
+from dpverify.beliefs.survey import OutOfSteps, Piece, Survey, methods
 from dpverify.beliefs.ties import Uncountable
 
 

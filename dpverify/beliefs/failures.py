@@ -7,14 +7,14 @@ from typing import Any
 
 from dpverify.beliefs import limits
 from dpverify.beliefs.boxes import corners
+from dpverify.beliefs.cells import Cell, Question
 from dpverify.beliefs.errors import QueryError
-from dpverify.beliefs.fields import Cell
 from dpverify.beliefs.probability import ONE
 from dpverify.beliefs.reading.outputs import Output
 from dpverify.beliefs.reading.queries import Raised
 from dpverify.beliefs.reading.run import ANY, Method
 from dpverify.beliefs.reading.values import Value
-from dpverify.beliefs.survey import Piece, Question, Survey
+from dpverify.beliefs.survey import Piece, Survey
 
 
 def refuse_failures(questions: Sequence[Question], pieces: Sequence[Piece]) -> None:

@@ -1,4 +1,4 @@
-"""The fields of a secret, and the cells in which a belief holds its mass."""
+"""The fields of a secret."""
 
 from __future__ import annotations
 
@@ -6,15 +6,10 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from dpverify.beliefs import limits
-from dpverify.beliefs.boxes import Box, point
-from dpverify.beliefs.probability import Mass
-from dpverify.beliefs.ties import Tie
-
-if TYPE_CHECKING:
-    from dpverify.beliefs.survey import Question
+from dpverify.beliefs.boxes import point
 
 
 @dataclass(frozen=True)
@@ -43,16 +38,6 @@ class Field:
     def _positions(self) -> dict[Any, int]:
         labels = [*enumerate(self.labels or ())]
         return {str(label): n for n, label in labels} | {label: n for n, label in labels}
-
-
-class Cell(NamedTuple):
-    """Each state of the box has a mass between the bounds, times its chance of each answer."""
-
-    box: Box
-    low: Mass
-    high: Mass
-    answers: tuple[Question, ...] = ()  # those whose chance differs within the box
-    tie: Tie | None = None  # which of its states are meant; in a belief itself, all are
 
 
 def plain_number(value: Any) -> Any:

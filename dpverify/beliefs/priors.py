@@ -10,7 +10,8 @@ from typing import Any
 
 from dpverify.beliefs import limits
 from dpverify.beliefs.boxes import Box, TooManyPieces, length, overlay, point, volume
-from dpverify.beliefs.fields import Cell, Field
+from dpverify.beliefs.cells import Cell
+from dpverify.beliefs.fields import Field
 from dpverify.beliefs.probability import ONE, Chance, meant
 
 Prior = tuple[tuple[Field, ...], tuple[Cell, ...]]

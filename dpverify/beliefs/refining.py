@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 from dpverify.beliefs import limits
 from dpverify.beliefs.boxes import corners
+from dpverify.beliefs.cells import Cell, Question
 from dpverify.beliefs.failures import refuse_failures
-from dpverify.beliefs.fields import Cell, Field
+from dpverify.beliefs.fields import Field
 from dpverify.beliefs.guesses import Target
 from dpverify.beliefs.probability import ONE, ZERO, Chance, Mass, rational
 from dpverify.beliefs.reading.matching import Match
@@ -17,7 +18,7 @@ from dpverify.beliefs.reading.outputs import Output, Outputs
 from dpverify.beliefs.reading.queries import Query
 from dpverify.beliefs.reading.run import Method
 from dpverify.beliefs.reading.values import values
-from dpverify.beliefs.survey import OutOfSteps, Piece, Question, Survey, methods
+from dpverify.beliefs.survey import OutOfSteps, Piece, Survey, methods
 from dpverify.beliefs.tally import Case, cases
 from dpverify.beliefs.ties import Uncountable
 

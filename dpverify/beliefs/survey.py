@@ -4,26 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dpverify.beliefs import limits
 from dpverify.beliefs.boxes import Box, corners, halves, volume, with_side
+from dpverify.beliefs.cells import Cell, Question
 from dpverify.beliefs.errors import QueryError
-from dpverify.beliefs.fields import Cell, Field
+from dpverify.beliefs.fields import Field
 from dpverify.beliefs.probability import ONE, ZERO, Mass
-from dpverify.beliefs.reading.queries import Query, View
+from dpverify.beliefs.reading.queries import Query
 from dpverify.beliefs.reading.run import ANY, NEVER, Budget, Cut, Method, Overworked, Part, Reading
 from dpverify.beliefs.ties import Tie, narrowed, size, tightened
 
 _MOST_KNOWN = 100_000
 _STEPS_A_CELL = 4  # beyond the limits, so that a prior of many cells can be read at all
-
-
-@dataclass(frozen=True, eq=False)
-class Question:
-    query: Query
-    view: View
 
 
 class Piece(NamedTuple):

@@ -37,6 +37,7 @@ _RESULTS = {
     **dict.fromkeys((P.IS, P.IS_INSTANCE, P.IS_NAN, P.IS_INF), Type.BOOL),
     **dict.fromkeys((P.INT, P.FLOOR, P.CEIL, P.LEN, P.ARGMAX, P.ARGMIN), Type.INT),
     **dict.fromkeys((P.FLOAT, P.EXP, P.LOG, P.SQRT), Type.FLOAT),
+    **dict.fromkeys((P.EXPM1, P.LOG1P, P.LOG2, P.LOG10), Type.FLOAT),
     P.RANGE: Type.RANGE,
     P.REALS: Type.OPAQUE,
 }

@@ -51,6 +51,11 @@ class Primitive(Enum):
     CEIL = auto()
     EXP = auto()
     LOG = auto()  # natural
+    # Over the reals these four are made of the two above. In floats they round otherwise.
+    EXPM1 = auto()
+    LOG1P = auto()
+    LOG2 = auto()
+    LOG10 = auto()
     SQRT = auto()
     IS_NAN = auto()
     IS_INF = auto()
@@ -137,6 +142,10 @@ MEANING: dict[Primitive, Callable[..., Any]] = {
     Primitive.CEIL: math.ceil,
     Primitive.EXP: math.exp,
     Primitive.LOG: math.log,
+    Primitive.EXPM1: math.expm1,
+    Primitive.LOG1P: math.log1p,
+    Primitive.LOG2: math.log2,
+    Primitive.LOG10: math.log10,
     Primitive.SQRT: math.sqrt,
     Primitive.IS_NAN: math.isnan,
     Primitive.IS_INF: math.isinf,

@@ -6,12 +6,13 @@ import random
 import pytest
 
 from dpverify.beliefs import limits
-from dpverify.beliefs.fields import Cell, field_of
+from dpverify.beliefs.cells import Cell, Question
+from dpverify.beliefs.fields import field_of
 from dpverify.beliefs.probability import ONE, probability
 from dpverify.beliefs.reading.matching import Match
 from dpverify.beliefs.reading.queries import Query
 from dpverify.beliefs.reading.run import Method
-from dpverify.beliefs.survey import Question, Survey
+from dpverify.beliefs.survey import Survey
 from tests.beliefs import enumeration, random_queries
 
 

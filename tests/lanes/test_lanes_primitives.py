@@ -65,9 +65,13 @@ SIGNATURES = {
     P.IS: [[ANY, [[None], [True], [False]]]],
     P.CLAMP: [[NUMBERS, SMALL, SMALL]],
     P.ROUND: [[SCALARS], [NUMBERS, [[0, 1, 2, -1, 22, 400], [None, 2], BOOLS]]],
-    # NumPy may round these two otherwise than Python, except where the result is exact.
+    # NumPy may round these otherwise than Python, except where the result is exact.
     P.EXP: [[[[0.0, 1e3, -1e3, math.inf, -math.inf, math.nan], INTS, HUGE, WORDS]]],
     P.LOG: [[[[1.0, 0.0, -1.0, math.inf, math.nan], INTS, HUGE, WORDS]]],
+    P.EXPM1: [[[[0.0, 1e3, -1e3, math.inf, -math.inf, math.nan], HUGE, WORDS]]],
+    P.LOG1P: [[[[0.0, -1.0, -2.0, math.inf, math.nan], WORDS]]],
+    P.LOG2: [[[[8.0, 2.0**29, 0.0, -1.0, math.inf, math.nan], WORDS]]],
+    P.LOG10: [[[[1000.0, 1.0, 0.0, -1.0, math.inf, math.nan], WORDS]]],
     P.LIST: [[ANY, ANY]],
     P.TUPLE: [[ANY, ANY]],
     P.DICT: [[KEYS, SCALARS, KEYS, SEQUENCES]],

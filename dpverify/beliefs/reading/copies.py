@@ -10,6 +10,7 @@ import builtins
 import copy
 import dis
 import inspect
+import math
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from enum import Enum
@@ -45,7 +46,7 @@ class Copy:
         self._changeable: list[Any] = []
         self._before: list[Any] = []
         self.inspects: QueryError | None = None  # why it cannot be given stand-ins
-        self.is_respelled = False  # whether the IR would round differently
+        self.uses_fsum = False
         self.function: Callable[..., Any] = self.of(function)
         self.keywords: dict[str, Any] = {name: self.of(value) for name, value in keywords.items()}
 
@@ -89,7 +90,7 @@ class Copy:
 
     def _library(self, value: Any, attributes: bool) -> Any:
         is_math = getattr(value, "__module__", None) == "math"
-        self.is_respelled |= is_math and value in purity.RESPELLED
+        self.uses_fsum |= value is math.fsum
         if is_math or ((value is int or value is float) and not attributes):
             return value if self._plain else partial(_call_numeric, value)
         is_code = isinstance(value, type | FunctionType) or inspect.isbuiltin(value)

@@ -6,7 +6,6 @@ import collections
 import dataclasses
 import enum
 import inspect
-import math
 import operator
 import reprlib
 import sys
@@ -34,8 +33,6 @@ LIBRARIES = {*sys.stdlib_module_names, *PURE_MODULES, "numpy", "pandas", "scipy"
 IMMUTABLE_MODULES = ("datetime", "decimal", "fractions", "re")
 IMPURE_NAMES = {"now", "today", "utcnow", "samples", "getcontext", "setcontext", "kde_random"}
 ATOMS = (bool, int, float, complex, str, bytes, type(None), range)
-# The IR spells these with other functions, which round differently.
-RESPELLED = (math.expm1, math.fsum, math.log10, math.log1p, math.log2)
 # Where the methods come from that `dataclass`, `namedtuple` and `Enum` write.
 _GENERATED = ("<string>", *(each.__file__ for each in (collections, dataclasses, enum, reprlib)))
 

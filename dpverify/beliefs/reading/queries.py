@@ -21,10 +21,8 @@ from dpverify.beliefs.reading.run import Budget, Method, Overworked, Reading, Ru
 from dpverify.beliefs.reading.unknowns import linear
 from dpverify.beliefs.ties import Tie
 from dpverify.lang.constants import is_plain
-from dpverify.lang.ir import Op, OutsideSubset, Program
+from dpverify.lang.ir import OutsideSubset, Program
 from dpverify.lang.lower import lower
-from dpverify.lang.primitives import Primitive as P
-from dpverify.lang.traversal import operands, statements, subexpressions
 from dpverify.position import Position
 
 View: TypeAlias = Callable[[Any, Run], Reading]  # what is wanted of an outcome
@@ -93,8 +91,8 @@ class Query:
         except QueryError as error:
             made = error
         program = _lowered(function) if is_plain([self._given, labels]) else None
-        # The IR reads floats as reals, so it spells some functions in ways that round differently.
-        if program and not (made.is_respelled if isinstance(made, Copy) else _has_logs(program)):
+        # The IR spells `math.fsum` as a plain sum, which rounds differently.
+        if program and not (isinstance(made, Copy) and made.uses_fsum):
             self._compiled, self._given = Compiled(program), copy.deepcopy(self._given)
             return
         if isinstance(made, QueryError):
@@ -171,8 +169,3 @@ def _lowered(function: Any) -> Program | None:
         return lower(function)
     except OutsideSubset:
         return None
-
-
-def _has_logs(program: Program) -> bool:
-    roots = [part for statement in statements(program.body) for part in operands(statement)]
-    return any(isinstance(e, Op) and e.function in (P.LOG, P.EXP) for e in subexpressions(*roots))

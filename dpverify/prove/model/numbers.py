@@ -31,6 +31,7 @@ _HALF = number(Fraction(1, 2))
 # What these give for an infinity or NaN depends only on the sign of the other operand.
 _BY_SIGN = {P.ADD, P.SUB, P.MUL, P.DIV, P.NEG, P.ABS, P.FLOAT, P.IS_NAN, P.IS_INF}
 _BY_SIGN |= {P.EXP, P.LOG, P.SQRT, P.INT, P.FLOOR, P.CEIL}
+_BY_SIGN |= {P.EXPM1, P.LOG1P, P.LOG2, P.LOG10}
 
 
 def is_number(variant: Variant) -> bool:
@@ -136,10 +137,12 @@ def _ceiling(term: Term) -> Term:
     return a.neg(a.floor(a.neg(term)))
 
 
-def _log(run: Run, x: Node) -> Value:
-    run.learn_sign(x.term)
-    run.fail(a.le(x.term, ZERO), ValueError, just(x))
-    return numeric(a.log(x.term), TRUE)
+def _log(run: Run, x: Node, added: int = 0, base: int | None = None) -> Value:
+    argument = a.plus(x.term, added)
+    run.learn_sign(argument)
+    run.fail(a.le(argument, ZERO), ValueError, just(x))
+    natural = a.log(argument)
+    return numeric(quotient(natural, a.log(number(base))) if base else natural, TRUE)
 
 
 def _sqrt(run: Run, x: Node) -> Value:
@@ -193,6 +196,10 @@ RULES: dict[P, Callable[..., Value]] = {
     P.CEIL: lambda run, x: numeric(_ceiling(x.term)),
     P.EXP: lambda run, x: numeric(a.exp(x.term), TRUE),
     P.LOG: _log,
+    P.EXPM1: lambda run, x: numeric(a.plus(a.exp(x.term), -1), TRUE),
+    P.LOG1P: lambda run, x: _log(run, x, added=1),
+    P.LOG2: lambda run, x: _log(run, x, base=2),
+    P.LOG10: lambda run, x: _log(run, x, base=10),
     P.SQRT: _sqrt,
     P.IS_NAN: lambda run, x: boolean(FALSE),
     P.IS_INF: lambda run, x: boolean(FALSE),
