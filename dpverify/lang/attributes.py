@@ -14,7 +14,7 @@ from dpverify.lang.ir import Const, Expr
 from dpverify.lang.library import CLASS_METHODS
 from dpverify.lang.names import Lowering
 from dpverify.lang.primitives import Primitive as P
-from dpverify.lang.shapes import Shape, Type
+from dpverify.lang.shapes import SEQUENCE, Shape, Type
 from dpverify.lang.streams import NONE, add_member
 from dpverify.lang.values import (
     EXPRESSIONS,
@@ -129,9 +129,20 @@ def method(lowering: Lowering, owner: Value, name: str) -> Value:
         b.refuse(f"`{name}` can only change a list or dict that a local name holds")
     if name not in _METHODS:
         b.refuse(f"the method `{name}` is not supported")
+    _look_up(b, receiver, name)
+    return b.function(name, _METHODS[name], b, receiver)
+
+
+def _look_up(b: Builder, receiver: Expr, name: str) -> None:
+    """A value that lacks the method raises before the arguments are evaluated."""
     if name in containers.DICT_METHODS:
         containers.expect_dict(b, receiver)
-    return b.function(name, _METHODS[name], b, receiver)
+    elif name in ("count", "index"):
+        b.require(receiver, SEQUENCE, probe=op(P.SLICE, receiver, NONE, NONE, NONE))
+    elif name == "__getitem__":
+        b.require(receiver, SEQUENCE | Type.DICT, probe=op(P.LEN, receiver))
+    elif name in ("startswith", "endswith"):
+        b.require(receiver, Type.STR, probe=b.data(_METHODS[name](b, receiver, receiver)))
 
 
 def _add(b: Builder, members: Members, item: Value, /) -> Value:

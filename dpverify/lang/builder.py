@@ -174,10 +174,10 @@ class Builder:
         for step in steps:
             with self.aside() as needed:
                 value = step()
-            if needed:
+            if not all(isinstance(x, Require) and x.probe is None for x in needed):
                 values[pinned:] = [self.pin(earlier) for earlier in values[pinned:]]
                 pinned = len(values)
-                self.block += needed
+            self.block += needed
             values.append(value)
         return values
 

@@ -152,8 +152,7 @@ def _count(b: Builder, values: Expr, sought: Value, /) -> Expr:
         ),
         f"`count` needs a list or tuple here; {_ANNOTATE}",
     )
-    # A dict has no `count`, and a string only counts strings.
-    b.require(values, ~Type.DICT, probe=op(P.SLICE, values, NONE, NONE, NONE))
+    # A string only counts strings.
     b.require(values, ~TEXT, probe=op(P.CONTAINS, values, item))
     source = stream(b, values)
     total = b.assign(b.variable(), ZERO)

@@ -10,7 +10,7 @@ from functools import partial
 from dpverify.lang import attributes, calls, changes, operators, texts
 from dpverify.lang.builder import op
 from dpverify.lang.containers import make_dict
-from dpverify.lang.ir import Const, Expr
+from dpverify.lang.ir import Const, Expr, Var
 from dpverify.lang.names import Frame, Names, bound_in
 from dpverify.lang.primitives import Primitive as P
 from dpverify.lang.source import Definition
@@ -229,6 +229,9 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         if keyword.arg is None:
             b.refuse("`**` in a call is not supported; name each argument")
         keywords[keyword.arg] = b.pin(evaluate(frame, keyword.value))
+    for given in *positional, *keywords.values():
+        if isinstance(given, Var) and not given.name.startswith("#"):
+            b.touch(given)  # it must have a value even if the callee ignores it
     sources: dict[int | str, str] = {}
     if calls.is_draw(callee) and len(positional) == len(node.args):
         sources.update(enumerate(map(ast.unparse, node.args)))

@@ -170,7 +170,7 @@ class Frame:
                 return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
             except ValueError:
                 self.b.refuse(f"`{name}` has no value yet")
-        for namespace in (function.__globals__, function.__builtins__):
+        for namespace in (function.__globals__, function.__builtins__):  # type: ignore[attr-defined]
             if name in namespace:
                 return namespace[name]
         self.b.refuse(f"`{name}` is not defined")

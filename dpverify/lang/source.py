@@ -5,6 +5,7 @@ import __future__
 
 import ast
 import dis
+import inspect
 import linecache
 import warnings
 from collections.abc import Iterator
@@ -34,7 +35,7 @@ def definition_of(function: FunctionType) -> Definition:
             reason = f"the file has more than {limits.SOURCE_CHARACTERS:,} characters"
             raise OutsideSubset(position, reason)
         found = _find(code, text)
-        if isinstance(found, ast.AsyncFunctionDef):
+        if isinstance(found, ast.AsyncFunctionDef) or code.co_flags & inspect.CO_COROUTINE:
             raise OutsideSubset(position, f"`{code.co_name}` is an async function")
         if found is not None:
             return found

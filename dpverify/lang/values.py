@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from dpverify.lang import limits
 from dpverify.lang.constants import is_plain
 from dpverify.lang.ir import Const, Expr, Op, Var
 
@@ -91,7 +92,8 @@ class Arguments:
 def known(value: object) -> Value:
     if type(value) in (set, frozenset):
         assert isinstance(value, set | frozenset)
-        if all(type(item) in (bool, int, float, str, bytes, type(None)) for item in value):
+        atoms = bool, int, float, str, bytes, type(None)
+        if len(value) <= limits.CONSTANT_VALUES and all(type(item) in atoms for item in value):
             return Members(Const(tuple(sorted(value, key=repr))))
     return Const(value) if is_plain(value) else Known(value)
 

@@ -63,6 +63,8 @@ SIGNATURES = {
     P.SHIFT_LEFT: [[NUMBERS, [PLACES, *SMALL]]],
     P.SHIFT_RIGHT: [[NUMBERS, [PLACES, *NUMBERS]]],
     P.IS: [[ANY, [[None], [True], [False]]]],
+    P.IS_INSTANCE: [[ANY, [[(int,)], [(float, str)], [(bool, list)]]]],
+    P.RECORD: [[[[Point]], SCALARS, SEQUENCES]],
     P.CLAMP: [[NUMBERS, SMALL, SMALL]],
     P.ROUND: [[SCALARS], [NUMBERS, [[0, 1, 2, -1, 22, 400], [None, 2], BOOLS]]],
     # NumPy may round these otherwise than Python, except where the result is exact.

@@ -288,6 +288,11 @@ TOO_MUCH = {
     "more than 100 deep": "def f(x): return " + " or ".join(["x"] * 5000),
     "2,000,000 characters": "def f(x): return x\n" + "#" * 2_000_000,
     "not plain data": "BIG = [0] * 1_000_001\ndef f(x): return BIG[x]",
+    "`set` is not plain": "BIG = set(range(1_000_001))\ndef f(x): return x in BIG",
+    "`list` is not plain": "DEEP = " + "[" * 18 + "]" * 18 + "\ndef f(x): return DEEP",
+    "more than 16 lists": "def f(x): return list(zip(" + "x, " * 17 + "))",
+    "names share a list": "def f(x):\n    a0 = [[0]]\n"
+    + "".join(f"    a{n + 1} = a{n}\n" for n in range(1000)),
     "is not plain data": "LOOP = []\nLOOP.append(LOOP)\ndef f(x): return LOOP",
     "nested more than 10 deep": "def f(x): return " + "lambda: " * 45 + "x",
 }

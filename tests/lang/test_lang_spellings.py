@@ -51,6 +51,9 @@ CASES = [
     )
 ]
 EXPRESSIONS = """
+[Point(x, k), Point(0, 1) if k else None]
+isinstance(x, float), isinstance(k, (str, int)), isinstance(xs, list | tuple | None)
+isinstance(Point(x, k), tuple), isinstance(Size.TWO, int), isinstance(k > 0, Mode)
 k // 2, k % -2, x // 2, x % 2, +(k > 0), -k, ~k, 2**k, pow(k, 2), k << 1
 divmod(7, k), divmod(x, 2)
 divmod(k, x)

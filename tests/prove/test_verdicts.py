@@ -2,6 +2,7 @@ import pytest
 
 from dpverify.api.decorator import mechanism_of
 from dpverify.proofs import NoProof, Proof
+from tests.programs.sources import define
 from tests.prove import (
     cautions,
     compositions,
@@ -37,6 +38,19 @@ def test_a_right_mechanism_is_proved(name):
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_mechanism_is_not_proved(name):
     assert isinstance(answer(WRONG[name]), NoProof)
+
+
+@pytest.mark.parametrize("start, step", [("3", "y * y"), ("[1]", "y + y")])
+def test_a_constant_that_explodes_is_given_up(start, step):
+    function = define(f"""
+        @dp.mechanism(private=dict(x=dp.within(1)), epsilon=1)
+        def f(x: float):
+            y = {start}
+            for _ in range(60):
+                y = {step}
+            return dp.laplace(x, 1), y
+    """)
+    assert "too large" in answer(function).reason
 
 
 @pytest.mark.parametrize("name", OPEN)

@@ -93,12 +93,44 @@ def wrong_annotation_that_reads_a_local(x: float, epsilon: float = 1.0):
 @NUMBER
 def wrong_annotation_that_assigns(x: float, epsilon: float = 1.0):
     """Defining the helper sets the scale to next to nothing."""
-    scale = 1 / epsilon
+    scale = 1 / epsilon  # noqa: F841
 
     def noisy(value: (scale := 1e-3)):
         return dp.laplace(value, scale)
 
     return noisy(x)
+
+
+def _ignore(value):
+    return None
+
+
+@BIT
+def wrong_unset_argument_that_is_ignored(bit: bool, epsilon: float = 1.0):
+    """Passing the name raises if it has no value, though nothing uses it."""
+    if bit:
+        note = 0
+    return _ignore(note)
+
+
+@BIT
+def wrong_unset_argument_of_a_format(bit: bool, epsilon: float = 1.0):
+    """Passing the name raises if it has no value, though no field shows it."""
+    if bit:
+        note = 0
+    return "{}".format(0, note)  # noqa: F523, UP032
+
+
+@BIT
+def wrong_method_missing_before_its_argument(bit: bool, epsilon: float = 1.0):
+    """None has no `count`, and Python says so before it divides by zero."""
+    return ([0] if bit else None).count(1 / 0)
+
+
+@BIT
+def wrong_text_method_missing_before_its_argument(bit: bool, epsilon: float = 1.0):
+    """None has no `startswith`, and Python says so before it looks for the entry."""
+    return ("a" if bit else None).startswith([][0])
 
 
 @WHOLE

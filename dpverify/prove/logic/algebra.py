@@ -26,6 +26,7 @@ from dpverify.prove.logic.terms import (
 )
 
 MAX_MONOMIALS = 2000
+MAX_BITS = 100_000  # of a factor
 
 
 class TooLarge(Exception):
@@ -97,6 +98,8 @@ def plus(term: Term, offset: Rational) -> Term:
 
 def mul(a: Term, b: Term) -> Term:
     if a.op is Op.NUMBER:
+        if max(map(int.bit_length, a.data.as_integer_ratio())) > MAX_BITS:
+            raise TooLarge
         return times(b, a.data)
     if b.op is Op.NUMBER:
         return times(a, b.data)

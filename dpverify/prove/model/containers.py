@@ -32,6 +32,7 @@ from dpverify.prove.model.values import (
 )
 
 _FEW = 6  # items; in a longer list, one unknown function is cheaper than an unknown for each
+MAX_BUILT = 2000  # items of a list that is written out one by one
 _NONE = NONE[0][1].key
 
 
@@ -141,6 +142,8 @@ def _with(values: Sequence, index: Term, new: Value) -> Sequence:
 
 def _appended(values: Sequence, new: Value) -> Sequence:
     if values.items is not None:
+        if len(values.items) >= MAX_BUILT:
+            raise a.TooLarge
         return fixed(values.key, (*values.items, new))
     return replace(_with(values, values.length, new), length=a.plus(values.length, 1))
 
