@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -54,8 +54,8 @@ def _answer(
     mechanism: Mechanism, program: Program, pinned: Mapping[str, Any], deadline: float
 ) -> Proof | NoProof:
     failures = []
-    with workspace():
-        for problem in _problems(mechanism, program, pinned, deadline - time.monotonic()):
+    with workspace(), closing(Solver(deadline - time.monotonic())) as solver:
+        for problem in _problems(mechanism, program, pinned, solver):
             try:
                 answer = problem if isinstance(problem, NoProof) else _decided(problem, program)
             except _GIVING_UP as cause:
@@ -71,8 +71,8 @@ def upper_bound(
 ) -> float | None:
     """The least epsilon that we can prove at these parameters and the claim's delta."""
     bounds: list[float] = []
-    with workspace():
-        for problem in _problems(mechanism, program, parameters, seconds):
+    with workspace(), closing(Solver(seconds)) as solver:
+        for problem in _problems(mechanism, program, parameters, solver):
             if isinstance(problem, Problem):
                 with suppress(Rejected, *_GIVING_UP):
                     bounds += _least_epsilon(problem)
@@ -80,9 +80,8 @@ def upper_bound(
 
 
 def _problems(
-    mechanism: Mechanism, program: Program, pinned: Mapping[str, Any], seconds: float
+    mechanism: Mechanism, program: Program, pinned: Mapping[str, Any], solver: Solver
 ) -> Iterator[Problem | NoProof]:
-    solver = Solver(seconds)
     for unroll in (0, UNROLLED):
         try:
             problem = pose(mechanism, program, pinned, solver, unroll)

@@ -220,6 +220,11 @@ class Solver:
         self._facts: dict[Term, list[Term]] = {}
         self._answers: dict[tuple[frozenset[Term], bool], Answer] = {}
 
+    def close(self) -> None:
+        """Frees Z3's objects now. Left to the collector, a signal could catch that half done."""
+        self._answers.clear()
+        del self._linear, self._context
+
     def ask(self, formulas: Iterable[Term], quick: bool = False) -> Answer:
         """Whether the formulas are certainly contradictory; if not, perhaps a model.
 

@@ -57,6 +57,8 @@ def item(run: Run, x: Node, index: Term) -> Value:
     size = a.maximum(_length(run, x), ONE) if kind in _HASHED else _length(run, x)
     fits = boolean(is_machine_sized(index))
     run.fail(a.not_(a.and_(a.le(a.neg(size), index), a.lt(index, size))), IndexError, fits)
+    if (text := text_of(run, x)) and index.op is Op.NUMBER and 0 <= index.data < len(text):
+        return symbolic(run, text[index.data])
     if plain_kind(kind) == "str":
         return _unknown(run, "character", kind, x.term, index)
     args = x.term, index

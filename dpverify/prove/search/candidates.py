@@ -100,6 +100,11 @@ def _of_list(state: State) -> Iterator[Invariant]:
             yield about(
                 state, a.eq(state.term, a.ite(a.within(step, loop.index), stored, state.first))
             )
+    if state.sort is Sort.INT and searches_of(state):  # keys that are the index are always new
+        yield about(state, a.lt(state.term, loop.index))
+        yield about(state, a.eq(state.term, position))
+        lengths = (x for x in loop.states if x.is_scalar and x.sort is Sort.INT)
+        yield from (about(x, a.eq(x.term, loop.index)) for x in lengths)
     if all(x.public for x in ancestors([state.term]) if isinstance(x, Given)):
         yield from _keys_stay(state, position)
 

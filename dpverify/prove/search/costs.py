@@ -26,6 +26,7 @@ from dpverify.prove.search.potentials import (
     by_index,
     growth,
     next_head,
+    positions_read,
 )
 from dpverify.prove.search.supremum import largest, supremum
 from dpverify.prove.theory import Theory
@@ -177,7 +178,8 @@ class Costs:
     def _by_norm(self, charge: Charge, loop: Loop) -> Iterator[tuple[Term, ...]]:
         for norm in self._theory.trace.norms:
             if len(norm.size.variables) == 1:
-                size, most = norm.size(loop.index), self.most(charge)
+                read = positions_read(self._theory, loop, charge.amount, norm)
+                size, most = norm.size(read[0] if read else loop.index), self.most(charge)
                 limit = supremum(self._theory, size)
                 if most is None or limit is None:
                     continue
