@@ -20,7 +20,7 @@ from dpverify.prove.model.problem import pose
 from dpverify.prove.search.attempts import Search
 from dpverify.prove.search.sharing import one_run_theory
 from dpverify.prove.theory import Theory
-from tests.prove import cautions
+from tests.prove import cautions, textbook_statistics
 from tests.prove.asking import AMPLE
 
 
@@ -115,6 +115,18 @@ def test_a_shift_on_an_observation_that_differs_is_not_one_to_one():
         forged = with_shift(certificate, trace.draws[1], a.indicator(a.eq(seen.term, ONE)))
         with pytest.raises(Rejected):
             check(forged)
+
+
+def test_runs_are_only_left_out_at_a_place_that_the_inputs_pick():
+    with found(textbook_statistics.stability_histogram) as (_, certificate, check):
+        [tail] = certificate.coupling.tails
+        assert check(certificate).delta is not ZERO
+        for place in tail.draw.variables[0], a.floor(tail.draw(ZERO)):
+            coupling = replace(certificate.coupling, tails=(replace(tail, iterations=(place,)),))
+            with pytest.raises(Rejected, match="tail"):
+                check(replace(certificate, coupling=coupling))
+        with pytest.raises(Rejected):
+            check(replace(certificate, coupling=replace(certificate.coupling, tails=())))
 
 
 def test_gaussian_noise_may_not_look_ahead():

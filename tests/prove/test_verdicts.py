@@ -2,6 +2,7 @@ import pytest
 
 from dpverify.api.decorator import mechanism_of
 from dpverify.proofs import NoProof, Proof
+from tests.programs.long_mechanisms import STEPS, long_source
 from tests.programs.sources import define
 from tests.prove import (
     cautions,
@@ -38,6 +39,11 @@ def test_a_right_mechanism_is_proved(name):
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_mechanism_is_not_proved(name):
     assert isinstance(answer(WRONG[name]), NoProof)
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_the_long_mechanisms_of_the_benchmark_are_proved(name):
+    assert answer(define(long_source(name, steps=4))).cost == "epsilon"
 
 
 @pytest.mark.parametrize("start, step", [("3", "y * y"), ("[1]", "y + y")])

@@ -81,7 +81,8 @@ def count_mean_sketch_client(v: int, m: int = 16, d: int = 4, epsilon: float = 1
     return j, [-x if dp.flip(p) else x for x in vec]
 
 
-@dp.mechanism(private=ANSWERS)
+# In floats the weights overflow, and that leaks.
+@dp.mechanism(private=ANSWERS, floating_point=False)
 def selection_by_normalised_weights(qs: list[float], epsilon: float = 1.0):
     w = [math.exp(epsilon * q / 2) for q in qs]
     z = sum(w)

@@ -328,3 +328,11 @@ def wrong_gaussians_until_one_is_high(x: float, rho: float = 1.0):
     while dp.gaussian(x, math.sqrt(1 / (2 * rho))) < 0:
         rounds += 1
     return rounds
+
+
+@ANSWERS
+def wrong_copy_of_a_list_inside_it(xs: list[float], epsilon: float = 1.0):
+    """The first entry of the copy is returned, which is an answer itself."""
+    out = [*xs, 0.0]
+    out.append(list(out))
+    return out[-1][0]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 from enum import Enum
+from itertools import chain
 
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.rewriting import substitute, substitution
-from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Sort, Term, number
+from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Op, Sort, Term, mask_of, number
 from dpverify.prove.model import integers, texts
 from dpverify.prove.model.constants import NONE, mapping, progression, text_of
 from dpverify.prove.model.integers import whole
@@ -25,6 +26,7 @@ from dpverify.prove.model.values import (
     boolean,
     fixed,
     just,
+    leaves,
     merge,
     numeric,
     tabulate,
@@ -137,6 +139,9 @@ def _with(values: Sequence, index: Term, new: Value) -> Sequence:
 
     if values.items is not None and (index.op is Op.NUMBER or len(values.items) <= _FEW):
         return fixed(values.key, (at(number(n)) for n in range(len(values.items))))
+    # Keeping the binder saves rewriting the whole list, but a list inside must not have it too.
+    if values.items is None and not mask_of(chain(*leaves(new))) & values.binder.mask:
+        return replace(values, element=at(values.binder), layout=None)
     return tabulate(values.key, values.length, at)
 
 

@@ -155,6 +155,8 @@ def _merge(condition: Term, x: Variant, y: Variant) -> Variant:
     if x.items is not None and y.items is not None and x.length is y.length:
         return fixed(x.key, each(x.items, y.items))
     length = a.ite(condition, x.length, y.length)
+    if x.items is None and x.binder is y.binder:
+        return Sequence(x.key, length, None, x.binder, merge(condition, x.element, y.element))
     return tabulate(x.key, length, lambda k: merge(condition, x.at(k), y.at(k)))
 
 

@@ -15,8 +15,8 @@ from dpverify.prove.coupling import Invariant, View, log_ratio, move
 from dpverify.prove.logic import algebra as a
 from dpverify.prove.logic.fractions import quotient
 from dpverify.prove.logic.terms import ONE, ZERO, Op, Sort, Term, number, subterms
-from dpverify.prove.model.ancestry import has_length, is_fixed, is_public
-from dpverify.prove.model.trace import Loop, Observation, State
+from dpverify.prove.model.ancestry import has_length, is_fixed, is_public, is_random, original
+from dpverify.prove.model.trace import Draw, Loop, Observation, State
 from dpverify.prove.search.houdini import strengthened
 from dpverify.prove.search.potentials import (
     at_edges,
@@ -80,6 +80,9 @@ class Costs:
         if isinstance(charge.source, View):
             theory.learn_sign(loss := log_ratio(charge.source.ratios[charge.case][1]))
             return a.maximum(loss, ZERO)
+        # A test of noisy values says nothing of an amount that does not depend on them.
+        if not is_random(charge.amount):
+            due = a.and_(*(x for x in a.conjuncts(due) if not _is_all_noise(x)))
         ends = (supremum(theory, x, due) for x in (charge.amount, a.neg(charge.amount)))
         found = largest(theory, chain(ends, [ZERO]), charge.place.reach)
         # What the author took the sensitivity to be may be a bound that we have not found.
@@ -204,6 +207,10 @@ def _divides(term: Term) -> bool:
     """Whether it has a quotient by something private, such as a norm."""
     parts = subterms([term])
     return any(x.op in (Op.INVERSE, Op.SQRT) and not is_public(x) for x in parts)
+
+
+def _is_all_noise(term: Term) -> bool:
+    return all(isinstance(original(x.data), Draw) for x in term.applications)
 
 
 def _radii(theory: Theory, charge: Charge) -> Iterator[Term]:
