@@ -10,6 +10,7 @@ import numpy as np
 from dpverify.leakage.figures import LeakageError
 from dpverify.leakage.labels import places_among
 from dpverify.leakage.shannon import Floats
+from dpverify.leakage.spelling import is_number, read_numbers
 
 SUM_TOLERANCE = 1e-6
 
@@ -56,8 +57,11 @@ def prior_over(secrets: Sequence[Any], prior: Prior | None, are_named: bool = Tr
             raise LeakageError(
                 f"{where}the prior names {unknown!r}, which is not among the secrets"
             )
+        elif all(map(is_number, labels)):  # secrets that are numbered in another way, as from 1
+            chances = chances[np.argsort(np.array(read_numbers(labels, ","), float))]
     if chances.shape != (len(secrets),):
-        sizes = f"{chances.size} entries, but the channel has {len(secrets)} secrets"
+        noun = "entry" if chances.size == 1 else "entries"
+        sizes = f"{chances.size} {noun}, but the channel has {len(secrets)} secrets"
         raise LeakageError(f"{where}the prior has {sizes}")
     if fault := first_fault(chances[None], SUM_TOLERANCE):
         raise LeakageError(f"{where}the prior {fault[1]}")

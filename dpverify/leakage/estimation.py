@@ -11,7 +11,7 @@ from numpy.random import Generator
 from dpverify.grouping import Integers, joint_codes
 from dpverify.leakage.figures import Leakage, LeakageError, RiskEstimate
 from dpverify.leakage.independence import is_dependent
-from dpverify.leakage.information import estimates
+from dpverify.leakage.information import estimates, plug_in
 from dpverify.leakage.points import Points
 from dpverify.leakage.risk import estimate_risk
 from dpverify.leakage.rows import Rows
@@ -77,6 +77,8 @@ def _information(rows: Rows, rng: Generator) -> tuple[dict[str, float], int | No
     # Bins add no information: if they show more, the estimate on the thin table is too low.
     if whole and binned["chao_sec"] <= max(whole["chao_sec"], 0) + _NOTABLE:
         return whole, None
+    if _is_whole(points):  # these two keep their published meaning: the counts as they are
+        binned |= plug_in(rows.secrets, rows.codes)
     return binned, int(bins.max()) + 1
 
 
@@ -86,10 +88,14 @@ def _fano(risk: RiskEstimate, secrets: int) -> float:
     return entropy(np.array([error, 1 - error])) + error * math.log2(secrets - 1)
 
 
+def _is_whole(points: Points) -> bool:
+    return bool((points.numbers == np.rint(points.numbers)).all())
+
+
 def _needs_bins(points: Points, secrets: int) -> bool:
     """Whether the observations are so fine-grained that counting equal ones would say nothing."""
     total, alone = int(points.sizes.sum()), int(np.count_nonzero(points.sizes == 1))
-    if not points.numbers.size or (points.numbers == np.rint(points.numbers)).all():
+    if _is_whole(points):
         return bool(points.numbers.size) and len(points) > _FEW_VALUES and alone > total / 2
     return alone > total / 2 or (
         len(points) > max(_FEW_VALUES, secrets) and alone > len(points) / 20

@@ -27,9 +27,17 @@ def heads_samples(first: list[str], rows: list[list[str]]) -> bool:
     return heads_numbers or (len(texts) > 1 and len(below[0]) < len(rows))
 
 
-def heads_matrix(cells: list[str], has_more: bool) -> bool:
-    """Text for the observations, or numbers for them that are plainly no distribution."""
-    entries = cells[1:] or cells
+def heads_matrix(cells: list[str], below: list[str]) -> bool:
+    """Text for the observations, or numbers for them that are plainly no distribution.
+
+    `below` is the rest of the first column.
+    """
+    entries, has_more = cells[1:] or cells, bool(below)
+    if len(cells) == 2 and _are_chances(cells[:1]):  # a mistake beside a chance is no name
+        return False
+    is_corner = has_more and cells[0] and not is_number(cells[0]) and not is_missing(cells[0])
+    if is_corner and _count_up(entries) and (all(map(is_number, below)) or _is_heading(cells[0])):
+        return True
     if 2 * sum(is_number(cell) or is_missing(cell) for cell in entries) < len(entries):
         return True
     if not has_more or not cells[0] or len(cells) < 3:
@@ -43,6 +51,10 @@ def heads_matrix(cells: list[str], has_more: bool) -> bool:
         return _count_up(cells)
     is_whole = all(cell.lstrip("-").isdecimal() for cell in entries)
     return is_whole and len(set(entries)) == len(entries) and set(entries) != {"0", "1"}
+
+
+def _is_heading(cell: str) -> bool:
+    return cell.lower() in ("secret", "secrets", "input") or "\\" in cell  # as in "in\out"
 
 
 def _are_chances(cells: list[str]) -> bool:

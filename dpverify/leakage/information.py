@@ -15,13 +15,12 @@ from dpverify.leakage.shannon import Floats, entropy
 def estimates(secrets: Integers, observations: Integers, rng: Generator) -> dict[str, float]:
     """Both arguments hold a code for each sample, and use every code from 0 to their largest."""
     table = _Table(secrets, observations)
-    empirical = _information(table.rows, table.columns, table.counts / table.total)
-    return {
-        "empirical": empirical,
-        "miller": empirical - table.bias(),
-        "chao_flat": _chao_flat(table, rng),
-        "chao_sec": _chao_sec(table),
-    }
+    return {**_plug_in(table), "chao_flat": _chao_flat(table, rng), "chao_sec": _chao_sec(table)}
+
+
+def plug_in(secrets: Integers, observations: Integers) -> dict[str, float]:
+    """Those of the `estimates` that rebuild nothing."""
+    return _plug_in(_Table(secrets, observations))
 
 
 class _Table:
@@ -38,6 +37,11 @@ class _Table:
         """Miller's term, for a sample large enough to show a cell of `smallest_mass`."""
         size = max(self.total, math.ceil(1 / max(smallest_mass, 1e-300) - 1e-6))
         return (self.height - 1) * (self.width - 1) / (2 * size)
+
+
+def _plug_in(table: _Table) -> dict[str, float]:
+    empirical = _information(table.rows, table.columns, table.counts / table.total)
+    return {"empirical": empirical, "miller": empirical - table.bias()}
 
 
 def _information(rows: Integers, columns: Integers, masses: Floats) -> float:

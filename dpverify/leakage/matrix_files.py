@@ -21,7 +21,7 @@ def read_matrix(path: str | Path, header: bool | None = None) -> ChannelMatrix:
     """The channel with one secret's distribution on each row."""
     table = Table(path)
     names, rows = _header_and_rows(table, header)
-    firsts = [cells.partition(_JOINT)[0].strip() for _, cells in rows]
+    firsts = _firsts(rows)
     is_labelled = table.width > 1 and (
         (names is not None and not names[0])
         or 2 * sum(map(is_number, firsts)) <= len(firsts) - any(map(is_missing, firsts))
@@ -37,6 +37,9 @@ def read_matrix(path: str | Path, header: bool | None = None) -> ChannelMatrix:
     if names is not None:
         names = names[is_labelled:]
         _ensure_distinct(table, names, [table.first[0]] * len(names))
+    could_be_names = names is None and table.first[1][is_labelled:] == ["0", "1"]
+    if header is None and could_be_names and not np.isin(matrix, (0, 1)).all():
+        table.note(f"line {table.first[0]} is read as chances; if they are names, use --header")
     totals = matrix.sum(axis=1, keepdims=True)
     if (gap := np.abs(totals - 1).max()) > 10 * SUM_TOLERANCE:
         table.note(f"rounding has left rows up to {gap:.2g} from a sum of 1; they were scaled")
@@ -50,7 +53,7 @@ def read_prior(path: str | Path) -> tuple[PriorFile, list[str]]:
     labels, rows = _header_and_rows(table, None)
     lines = [line for line, _ in rows]
     if table.width == 2 and len(rows) > 1:
-        labels = [cells.partition(_JOINT)[0].strip() for _, cells in rows]
+        labels = _firsts(rows)
         chances = _numbers(table, rows, skip=1).T
     elif len(rows) == 1 and table.width > 1:
         chances, lines = _numbers(table, rows, skip=0), [table.first[0]] * table.width
@@ -75,13 +78,17 @@ def _header_and_rows(
     line, first = table.first
     table.limit(MAX_SIDE, MAX_SIDE + 1, MAX_ENTRIES)
     rows = [_joined(row) for chunk in table.body() for row in zip(*chunk, strict=True)]
-    if heads_matrix(first, bool(rows)) if header is None else header:
+    if heads_matrix(first, _firsts(rows)) if header is None else header:
         if not rows:
             raise table.error(line, "no rows follow the header")
         table.note(f"line {line} is the header")
         return first, rows
     table.ensure_first_is_whole(lambda title: not is_number(first[0]) and " " not in title)
     return None, [_joined(table.first), *rows]
+
+
+def _firsts(rows: list[tuple[int, str]]) -> list[str]:
+    return [cells.partition(_JOINT)[0].strip() for _, cells in rows]
 
 
 def _joined(row: Row) -> tuple[int, str]:

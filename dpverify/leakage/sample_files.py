@@ -102,6 +102,8 @@ class _Sheet:
             text if number is None else int(number) if number.is_integer() else number
             for text, number in zip(texts, numbers, strict=True)
         )
+        if len(labels) < len(texts):
+            self._mention_merged(texts, merged.tolist(), codes)
         return labels, merged[codes]
 
     def observations(self, column: int) -> tuple[Floats, Integers | int]:
@@ -200,6 +202,15 @@ class _Sheet:
                     f"value than {other[:40]!r}; if they are one, spell them alike"
                 )
                 return
+
+    def _mention_merged(self, texts: Sequence[str], merged: list[int], codes: Integers) -> None:
+        """As labels, such as versions, 1.1 and 1.10 would be two secrets."""
+        code = next(code for code, label in enumerate(merged) if label != code)
+        table, line = self._place(codes, code)
+        table.note(
+            f"the secret {texts[code][:40]!r}, on line {line}, is the same number as "
+            f"{texts[merged[code]][:40]!r}; to keep them apart, put a letter before each"
+        )
 
     def _place(self, codes: Integers, code: int) -> tuple[Table, int]:
         """The file and line of the first row with this code."""

@@ -132,6 +132,10 @@ class Table:
             return max((count for width, count in widths.items() if width > 1), default=0)
 
         best = max(_SEPARATORS, key=fit)
+        if best == ";" and fit(",") == fit(best) > 0:
+            cells = lines[0].replace('"', "").split(best)
+            if any("," in cell and not is_number(cell) for cell in cells):
+                self.note("cells are split at semicolons, though commas would fit as well")
         return best if fit(best) else " "
 
     def _split(self) -> Iterator[Chunk]:

@@ -115,7 +115,7 @@ def _basis(found: Leakage) -> Iterator[Text]:
         yield from _labelled("estimates of mutual information", listed)
     if found.bins:
         yield from _labelled(
-            "bins", f"these use {found.bins:,} bins of observations, which can hide leakage"
+            "bins", f"the estimate uses {found.bins:,} bins of observations, which can hide leakage"
         )
 
 

@@ -111,3 +111,16 @@ def test_the_cover_hart_bound():
 def test_samples_of_unequal_length_are_refused():
     with pytest.raises(ValueError, match="3 secrets for 2 observations"):
         dp.leakage([0, 1, 2], [0, 1])
+
+
+def test_the_plain_estimators_count_thinly_spread_integers_as_they_are(rng):
+    secrets = rng.integers(4, size=2000)
+    seen = 2000 * secrets + rng.integers(20_000, size=2000)
+
+    def bits(values):
+        shares = np.unique(values, return_counts=True)[1] / len(values)
+        return -(shares * np.log2(shares)).sum()
+
+    found, plain = dp.leakage(secrets, seen), bits(secrets) + bits(seen) - bits(4 * seen + secrets)
+    assert found.bins and found.estimators["empirical"] == pytest.approx(plain)
+    assert found.estimators["miller"] == pytest.approx(plain - 3 * (len({*seen}) - 1) / 4000)

@@ -187,3 +187,31 @@ def test_any_file_gives_figures_or_a_message(saved, content, header):
             assert 0 <= found.bayes_risk <= found.guessing_error < 1
             assert 0 <= found.mutual_information <= found.entropy
             assert "Bayes risk" in repr(found)
+
+
+@pytest.mark.parametrize("text", ["s,0,1\n0,.75,.25\n1,.5,.5", "Secret,0,1\na,.75,.25\nb,.5,.5"])
+def test_two_numbered_observations_may_head_a_matrix(saved, text):
+    assert read_matrix(saved(text)).probabilities.tolist() == [[0.75, 0.25], [0.5, 0.5]]
+
+
+def test_a_mistake_in_the_first_row_does_not_make_it_a_header(saved):
+    with pytest.raises(LeakageError, match="line 1: column 2 holds 'x'"):
+        read_matrix(saved(".5,x\n.5,.5\n.2,.8\n"))
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "note"),
+    [
+        (read_matrix, "0,1\n.75,.25\n", "line 1 is read as chances"),
+        (read_samples, "1.1,5\n1.10,6\n", "'1.10', on line 2, is the same number as '1.1'"),
+        (read_samples, "a,get;200\nb,put;404\n" * 2, "commas would fit as well"),
+    ],
+)
+def test_a_reading_that_could_be_another_is_noted(saved, read, text, note):
+    assert note in " ".join(read(saved(text)).notes)
+
+
+def test_a_prior_numbered_from_one_goes_by_its_numbers(saved):
+    matrix = read_matrix(saved(".6,.4\n0,1\n"))
+    prior, _ = read_prior(saved("2,.1\n1,.9\n"))
+    assert matrix.leakage(prior).bayes_risk == pytest.approx(0.1)

@@ -70,7 +70,7 @@ def test_a_cascade_leaks_no_more_and_the_capacities_bound_every_prior(sizes, see
         (lambda: NOISY @ dp.ChannelMatrix([[1]]), "needs 3 rows"),
         (lambda: NOISY.mix(NOISY, 2), "from 0 to 1"),
         (lambda: NOISY.leakage({"a": 0.5, "c": 0.5}), "names 'c'"),
-        (lambda: NOISY.leakage([1]), "has 1 entries"),
+        (lambda: NOISY.leakage([1]), "has 1 entry"),
     ],
 )
 def test_a_fault_is_named(attempt, message):
