@@ -9,14 +9,17 @@ from __future__ import annotations
 
 import dataclasses
 import datetime
+import math
 import sys
 from collections import deque
 from collections.abc import Iterable, Mapping, Set, ValuesView
 from dataclasses import dataclass
 from enum import Enum
 from numbers import Number
+from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any, Protocol, TypeAlias
+from uuid import UUID
 
 import numpy as np
 from numpy.random import Generator
@@ -84,7 +87,18 @@ class Box:
 
 
 SLOTS: dict[type, Slot] = {bool: Slot.BOOL, int: Slot.INT, float: Slot.FLOAT}
-_WORDS = (str, bytes, bytearray, range, Enum, datetime.date, datetime.time, datetime.timedelta)
+_WORDS = (
+    str,
+    bytes,
+    bytearray,
+    range,
+    Enum,
+    datetime.date,
+    datetime.time,
+    datetime.timedelta,
+    PurePath,
+    UUID,
+)
 
 
 def raised(error: BaseException) -> Raised:
@@ -173,6 +187,13 @@ def _table_parts(value: Any) -> tuple[list[Any], tuple[str, ...]]:
         return [value.index.tolist(), value.tolist()], ("list({}.index)", "list({})")
     if pandas and value is pandas.NA:
         return [], ()
+    if pandas and isinstance(value, pandas.Interval):
+        return _attributes(value, ("left", "right", "closed"))[1:]
+    if pandas and isinstance(value, pandas.Period):
+        return [str(value)], ("str({})",)
+    if hasattr(value, "toarray"):  # a sparse matrix
+        ensure_within_limit(math.prod(value.shape))
+        return [value.toarray().tolist()], ("{}.toarray()",)
     if hasattr(value, "__array__"):
         return [np.asarray(value).tolist()], ("np.asarray({})",)
     raise MechanismError(

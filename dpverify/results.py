@@ -59,6 +59,8 @@ def plain(value: Any) -> Any:
         return Record(cls.__qualname__, {name: plain(getattr(value, name)) for name in names})
     if cls.__module__ == "numpy" and hasattr(value, "tolist") and value.dtype.char not in "gG":
         return plain(value.tolist())
+    if cls.__module__.startswith("pandas") and cls.__name__ in ("DataFrame", "Series"):
+        return plain(value.to_dict("records") if value.ndim == 2 else value.tolist())
     return Opaque(getattr(value, "__qualname__", None) or repr(value))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -14,6 +15,7 @@ from dpverify.api.domains import Reals
 from dpverify.api.formulas import resolve
 from dpverify.api.kinds import Kind, Other, RecordOf, Scalar, SequenceOf, TupleOf
 from dpverify.api.mechanism import Mechanism
+from dpverify.sample.copying import copier
 
 _DTYPES: dict[Kind, type] = {Scalar.BOOL: bool, Scalar.INT: int, Scalar.STR: str}
 
@@ -30,8 +32,8 @@ def arguments_for(
 
 
 def dressed(value: Any, kind: Kind, domain: Any) -> Any:
-    if isinstance(kind, RecordOf) and isinstance(value, dict | list | tuple):
-        return kind.cls(**value) if isinstance(value, dict) else kind.cls(*value)
+    if (record := _record_class(kind)) and isinstance(value, dict | list | tuple):
+        return record(**value) if isinstance(value, dict) else record(*value)
     if not isinstance(value, list | tuple):
         return value
     match kind:
@@ -48,6 +50,12 @@ def dressed(value: Any, kind: Kind, domain: Any) -> Any:
         case Other(type() as cls) if cls.__name__ == "DataFrame":
             return cls(_columns(value, domain))
     return value
+
+
+def _record_class(kind: Kind) -> Any:
+    if isinstance(kind, Other) and dataclasses.is_dataclass(kind.annotation):  # not frozen
+        return kind.annotation
+    return kind.cls if isinstance(kind, RecordOf) else None
 
 
 def _columns(rows: Any, domain: Any) -> Any:
@@ -82,13 +90,18 @@ def _dtype(domain: Any) -> type:
     return float if types <= {bool, int, float} else object
 
 
-def caller(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Callable[[], Any]:
-    """A call of `function` on its own copy of the arguments, which it is then free to change."""
+def caller(mechanism: Mechanism, arguments: Mapping[str, Any]) -> Callable[[], Any]:
+    """A call of the function on its own copy of the arguments, which it is free to change."""
+    function = mechanism.function
     parameters = inspect.signature(function).parameters.values()
     by_place = [p.name for p in parameters if p.kind is p.POSITIONAL_ONLY]
     if by_place:
         function = partial(_call_by_place, function, by_place)
-    copiers = {name: copy for name, value in arguments.items() if (copy := _copier(value))}
+    copiers = {
+        name: copy
+        for name, value in arguments.items()
+        if (copy := copier(value, name in mechanism.private))
+    }
     if not copiers:
         return partial(function, **arguments)
     fresh, changing = dict(arguments), tuple(copiers.items())
@@ -104,25 +117,3 @@ def caller(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Callab
 def _call_by_place(function: Callable[..., Any], names: list[str], /, **arguments: Any) -> Any:
     by_place = [arguments.pop(name) for name in names]
     return function(*by_place, **arguments)
-
-
-def _copier(value: Any) -> Callable[[], Any] | None:
-    """None for what is passed as it is. Only data is copied: a copied generator would repeat."""
-    cls = type(value)
-    if cls in (list, tuple, dict):
-        copiers = [_copier(item) for item in (value.values() if cls is dict else value)]
-        if not any(copiers):
-            return None if cls is tuple else value.copy
-        items = value.values() if cls is dict else value
-        makers = [c or partial(_same, item) for c, item in zip(copiers, items, strict=True)]
-        if cls is dict:
-            return lambda: {key: make() for key, make in zip(value, makers, strict=True)}
-        return lambda: cls([make() for make in makers])
-    if isinstance(value, np.ndarray | set | bytearray) or cls.__name__ in ("DataFrame", "Series"):
-        copy: Callable[[], Any] = getattr(value, "copy", None) or value.clone
-        return copy
-    return None
-
-
-def _same(value: Any) -> Any:
-    return value

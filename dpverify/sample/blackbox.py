@@ -68,7 +68,7 @@ class BlackBox:
             with seeded_generators(rng):
                 if self._mechanism.batch is not None:
                     return self._batches(sides, count, rng, deadline)
-                calls = [caller(self._mechanism.function, arguments) for arguments in sides]
+                calls = [caller(self._mechanism, arguments) for arguments in sides]
                 return self._one_by_one(calls, count, rng, deadline)
         except (MemoryError, RecursionError) as error:
             lack = "memory" if isinstance(error, MemoryError) else "stack"
@@ -135,7 +135,7 @@ class BlackBox:
 
     def _batch_call(self, arguments: dict[str, Any], size: int) -> Callable[[], Any]:
         name = self._mechanism.batch
-        call = caller(self._mechanism.function, {**arguments, str(name): size})
+        call = caller(self._mechanism, {**arguments, str(name): size})
 
         def runs() -> Any:
             result = call()

@@ -14,7 +14,7 @@ from dpverify.sample.runner import Case
 from dpverify.search.candidates.constants import Constants, constants_of, leaves
 from dpverify.search.candidates.pairs import pairs_for, pairs_from
 from dpverify.search.candidates.parameters import Parameters
-from dpverify.search.candidates.ranked import interleaved, ranked_product
+from dpverify.search.candidates.ranked import fingerprint, interleaved, ranked_product
 
 MAX_PARAMETER_SETS = 300
 MAX_PAIRS = 3000  # for one set of parameters
@@ -70,7 +70,7 @@ class Candidates:
     def covered(self, cases: Iterable[Case]) -> Iterator[Case]:
         """Those that the claim speaks of, and whose inputs differ."""
         for case in cases:
-            if repr(case.inputs[0]) != repr(case.inputs[1]) and case.is_covered_by(self.mechanism):
+            if len({*map(fingerprint, case.inputs)}) > 1 and case.is_covered_by(self.mechanism):
                 yield case
 
     def _combined(
@@ -138,7 +138,7 @@ def _plain(value: Any) -> Any:
 
 def key_of(case: Case) -> int:
     """The same for both orders of a pair."""
-    return hash((frozenset(map(repr, case.inputs)), repr(case.parameters)))
+    return hash((frozenset(map(fingerprint, case.inputs)), repr(case.parameters)))
 
 
 def rounds_visibly(case: Case) -> bool:

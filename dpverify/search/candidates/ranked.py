@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import heapq
+import io
 import math
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -38,10 +40,21 @@ def interleaved(*sources: Iterable[T]) -> Iterator[T]:
 
 
 def distinct(values: Iterable[T]) -> Iterator[T]:
-    """Without repeats. They are told by `repr`, as lists have no hash and NaN equals nothing."""
+    """Without repeats."""
     seen = set()
     for value in values:
-        key = hash(repr(value))
+        key = fingerprint(value)
         if key not in seen:
             seen.add(key)
             yield value
+
+
+def fingerprint(value: Any) -> int:
+    """A hash of the contents. Lists have none, NaN equals nothing, and `repr` cuts arrays short."""
+    pickler = pickle.Pickler(pickled := io.BytesIO())
+    pickler.fast = True  # or one row listed twice would differ from two equal rows
+    try:
+        pickler.dump(value)
+    except Exception:  # such as a lambda
+        return hash(repr(value))
+    return hash(pickled.getvalue())
