@@ -26,6 +26,7 @@ from dpverify.search.bench import Bench
 from dpverify.search.candidates.cases import Candidates, key_of, rounds_visibly
 from dpverify.search.candidates.chains import chain
 from dpverify.search.candidates.mutations import mutated
+from dpverify.search.kinks import kinks
 from dpverify.search.ledger import Ledger, ledger_of
 
 HEAD_START, HEAD_SHARE = 48, 0.12  # cases, and of the budget at most
@@ -36,6 +37,7 @@ BETTER = 1.2  # than the last lead of its kind, to be one
 ALIKE = 3  # leads of a kind that has no size
 MAX_BISECTIONS = 8
 FIRST_PATIENCE, LEAST_PATIENCE, SLOWER = 0.2, 0.05, 20  # seconds for a run; times the usual
+KINKS_AFTER = 72  # cases
 STEER_EVERY, STEERED = 600, 150  # cases
 
 
@@ -97,6 +99,11 @@ class Guide:
                 _, parent = self._chance.choice([*self._best.values()])
                 if mutant := mutated(parent, self._candidates, self._chance):
                     yield self._screen(mutant)
+            if count == KINKS_AFTER:
+                for edge in kinks(self._candidates, self._trace):
+                    if (badness := self._screen(edge)) > BETTER:
+                        self._waiting["kink", key_of(edge)] = edge
+                    yield badness
             if count % STEER_EVERY == 0:
                 self._steer()
         for _ in range(4):
@@ -176,8 +183,7 @@ class Guide:
         mechanism, parameters = self._bench.mechanism, end.parameters
 
         def has_habit(inputs: dict[str, object]) -> bool:
-            alone = Case((inputs, inputs), parameters)
-            return _habit(self._tracer.trace(alone, 0, self._patience)) == habit
+            return _habit(self._trace(inputs, parameters)) == habit
 
         for name, relation in mechanism.private.items():
             ends = start.inputs[0][name], end.inputs[0][name]
@@ -192,6 +198,9 @@ class Guide:
                 )
             edge = Case(({**rest, name: at(high)}, {**rest, name: at(low)}), parameters)
             yield from self._candidates.covered([edge])
+
+    def _trace(self, inputs: dict[str, object], parameters: dict[str, object]) -> Trace:
+        return self._tracer.trace(Case((inputs, inputs), parameters), 0, self._patience)
 
     @property
     def _patience(self) -> float:

@@ -30,6 +30,10 @@ WIDE = 256  # numbers in an outcome
 MUTATE_AFTER = 12  # cases
 SCREENED = 12  # cases that the guide looks at, for each that is sampled
 LEAST_PATIENCE = 0.3  # seconds
+MANY_RUNS = 100  # on the lowest rung, which only a quick function gets
+SUSPECT_PARAMETERS = 10  # sets of them
+SUSPECT_SHARE = 0.2  # of the time so far
+DELTAS = 1000  # times that an event of chance delta must occur, for more runs to add little
 
 
 @dataclass(eq=False)
@@ -70,6 +74,9 @@ class Race:
         self._guide = guide
         self._running: dict[Job[Study], int] = {}  # the rung of each
         self._seen: set[int] = set()
+        self._suspects: set[int] = set()  # the `id` of each case that `_suspect` takes in turn
+        self._on_suspects = 0.0  # seconds
+        self._firsts: dict[str, Case] = {}  # the plainest case at each of the first parameters
         self._chance = random.Random(bench.rng().bytes(8))
 
     def contenders(self, reserve: float) -> Iterator[Contender]:
@@ -96,10 +103,11 @@ class Race:
         return job
 
     def _entry(self, left: float) -> tuple[int, Job[Study]] | None:
-        contender = self._promotable(left)
+        contender = self._promotable(left) or self._suspect(left)
         case = None if contender else self._new_case()
         if case is not None:
             self._bench.pairs += 1
+            self._note_first(case)
             size = max(_size(case.inputs[0]), _size(case.inputs[1]), PLAIN_SIZE)
             # On lanes, few runs take as long as hundreds.
             least = min(self._first_runs, 512 if self._bench.runner.on_lanes else 24)
@@ -126,6 +134,37 @@ class Race:
                     return contender
         return None
 
+    def _note_first(self, case: Case) -> None:
+        if len(self._firsts) < SUSPECT_PARAMETERS:
+            first = self._firsts.setdefault(repr(case.parameters), case)
+            if self._first_runs > MANY_RUNS:
+                self._suspects.add(id(first))
+
+    def _suspect(self, left: float) -> Contender | None:
+        """A case to promote whatever its rating, since few runs cannot show a rare event.
+
+        The plainest case comes first, if it may spend more than a delta. The guide's leads and the
+        plainest cases at other parameters then share some time: at a small epsilon, even a gross
+        fault is rated below a right case at a large one.
+        """
+        if self._guide is None:
+            return None
+        waiting = [c for rung in self.rungs for c in rung if not c.promoted]
+        gone = self._bench.seconds - self._bench.left
+        plainest = next(iter(self._firsts.values()), None)
+        for contender in (c for c in waiting if c.case is plainest):
+            is_unseen = contender.best.counts[1] == 0 or contender.best.rating < 0.5
+            is_short = 0 < contender.claim.delta * contender.runs < DELTAS
+            if is_unseen and is_short and GROWTH * contender.seconds < min(gone, left / 3):
+                return contender
+        leads = (c for c in waiting if id(c.case) in self._suspects)
+        if lead := min(leads, key=lambda contender: contender.seconds, default=None):
+            cost = GROWTH * lead.seconds
+            if self._on_suspects + cost < SUSPECT_SHARE * gone and cost < left / 2:
+                self._on_suspects += cost
+                return lead
+        return None
+
     def _looks_broken(self, contender: Contender) -> bool:
         best = contender.best
         return self._enough < math.inf and bool(
@@ -134,9 +173,10 @@ class Race:
 
     def _new_case(self) -> Case | None:
         # The plainest case goes first: it shows most faults, and makes the best witness.
-        effort = SCREENED if self._first_runs > 100 else SCREENED // 3
+        effort = SCREENED if self._first_runs > MANY_RUNS else SCREENED // 3
         while self._guide and self._bench.pairs and (lead := self._guide.lead(effort)):
             if self._is_new(lead):
+                self._suspects.add(id(lead))
                 return lead
         mutate = self._bench.pairs >= MUTATE_AFTER and self._bench.pairs % 3 == 0
         for sources in ((self._mutants(),) * mutate, (self._cases, self._mutants())):

@@ -184,3 +184,56 @@ def scale_from_the_spread(data: np.ndarray, epsilon=1.0):
 @ideal(dp.linf(1, length=400), rho=0.5)
 def noise_for_one_of_many_entries(data: np.ndarray):
     return data + RNG.normal(0, 10, 400)
+
+
+@ideal(dp.add_remove(range(101)))
+def sum_that_wraps_after_hundreds(data: list, epsilon=1.0):
+    return int(np.array(data, np.int16).sum(dtype=np.int16)) + noise(100 / epsilon)
+
+
+@ideal(dp.replace(range(10**6)))
+def sum_that_wraps_after_thousands(data: np.ndarray, epsilon=1.0):
+    return int(data.sum(dtype=np.int32)) + noise(10**6 / epsilon)
+
+
+@ideal(dp.add_remove(str), epsilon=1.0, delta=1e-6)
+def keys_in_the_order_of_their_counts(data: list):
+    return [key for key, count in Counter(data).most_common() if count + noise(1) > 14.2]
+
+
+@ideal(dp.add_remove(str), epsilon=1.0, delta=1e-3)
+def threshold_one_too_low_for_a_small_delta(data: list):
+    return {key for key, count in Counter(data).items() if count + noise(1) >= math.log(500)}
+
+
+@ideal(dp.pairs([(np.zeros(5000), 3.0 * (np.arange(5000) == 2500))]))
+def arrays_that_print_alike(data, epsilon=1.0):
+    return data.sum() + noise(1 / epsilon)
+
+
+@ideal(dp.add_remove(dp.reals(0, 1)))
+def intervals_as_labels(data: pd.Series, epsilon=1.0):
+    bins = pd.IntervalIndex.from_breaks([0, 0.5, 1])
+    return pd.Series(np.histogram(data, [0, 0.5, 1])[0] + noise(0.2 / epsilon, 2), bins)
+
+
+@ideal(dp.add_remove(dp.reals(0, 1)))
+def outliers_dropped_by_the_spread(data: np.ndarray, epsilon=1.0):
+    kept = data[abs(data - data.mean()) <= 3 * data.std()] if len(data) else data
+    return len(kept) + noise(1 / epsilon)
+
+
+@ideal(dp.add_remove(range(1000)))
+def rows_of_the_commonest_keys(data: list, epsilon=1.0):
+    return sum(n for key, n in Counter(data).most_common(3) if key > 500) + noise(1 / epsilon)
+
+
+@ideal(dp.add_remove({"user": int, "bytes": range(200)}, by="user"))
+def sum_that_wraps_over_users(data: list, epsilon=1.0):
+    return sum({row["user"]: row["bytes"] for row in data}.values()) % 2**16 + noise(199 / epsilon)
+
+
+@ideal(dp.local(range(32)))
+def lie_that_may_be_the_truth(data: int, epsilon=1.0):
+    is_honest = random.random() < math.exp(epsilon) / (math.exp(epsilon) + 31)
+    return data if is_honest else random.randrange(32)

@@ -14,6 +14,7 @@ Lists: TypeAlias = tuple[list[Any], list[Any]]
 
 SIZES = (1, 3, 10, 2, 40, 200, 3000)  # weights such as exp(-n) underflow only in the thousands
 USER_ROWS = (4, 1, 12, 2, 40, 150)
+TIED = 120  # records, in two groups that each pass a usual threshold
 MAX_RECORDS = 10_000
 
 
@@ -28,9 +29,9 @@ def added(values: Sequence[Any], records: int, constants: Constants) -> Iterator
         return
     extras = [[value] * records for value in values]
     if records > 1:
-        extras.insert(2, _cycled(values, records))
+        extras.insert(2, cycled(values, records))
     for background, extra, place in ranked_product(_backgrounds(values, constants), extras, (0, 1)):
-        rest = _cycled(*background)
+        rest = cycled(*background)
         yield _joined(extra, rest, place), rest
         if records > 1 and len(values) > 1:  # one removal and one insertion make a replacement
             half = records // 2
@@ -46,17 +47,13 @@ def replaced(
     if length is not None:
         backgrounds = [*distinct((fill or values, length - records) for fill, _ in backgrounds)]
     for (old, new), background, place in ranked_product(changes, backgrounds, (0, 1)):
-        rest = _cycled(*background)
+        rest = cycled(*background)
         yield _joined([old] * records, rest, place), _joined([new] * records, rest, place)
 
 
 def by_user(domain: Any, field: str | int, users: int, constants: Constants) -> Iterator[Lists]:
     """One list lacks all the rows of some users, who may have many."""
-    names = notable(domain[field], constants)
-    if isinstance(domain[field], range) or domain[field] is int:
-        names = [*(range(200) if domain[field] is int else domain[field][:200])]
-    elif domain[field] is str:
-        names += [f"user {number}" for number in range(200)]
+    names = user_names(domain[field], 200, constants)
     leaving, staying = names[:users], names[users:]
     if not leaving:
         return
@@ -68,10 +65,20 @@ def by_user(domain: Any, field: str | int, users: int, constants: Constants) -> 
     counts = [*distinct([*USER_ROWS[:3], *interleaved(constants.sizes(500), USER_ROWS[3:])])]
     backgrounds = _backgrounds(rows, constants) if staying else [([], 0)]
     for fill, count, background, place in ranked_product(fills, counts, backgrounds, (0, 1)):
-        extra = [with_field(row, field, name) for name in leaving for row in _cycled(fill, count)]
-        others = zip(_cycled(*background), itertools.cycle(staying))
+        extra = [with_field(row, field, name) for name in leaving for row in cycled(fill, count)]
+        others = zip(cycled(*background), itertools.cycle(staying))
         rest = [with_field(row, field, name) for row, name in others]
         yield _joined(extra, rest, place), rest
+
+
+def user_names(domain: Any, count: int, constants: Constants) -> list[Any]:
+    """About so many, if the domain has them."""
+    if domain is int:
+        return [*range(count)]
+    if isinstance(domain, range):
+        return [*domain[:count]]
+    more = [f"user {number}" for number in range(count)] if domain is str else []
+    return notable(domain, constants) + more
 
 
 def _backgrounds(values: Sequence[Any], constants: Constants) -> list[tuple[Sequence[Any], int]]:
@@ -81,14 +88,16 @@ def _backgrounds(values: Sequence[Any], constants: Constants) -> list[tuple[Sequ
     fills[1:1] = [fills.pop(1), values[:2]] if len(values) > 1 else []
     fills.insert(4, [*values])
     fills.insert(6, [value for value in values[:2] for _ in range(2)])
-    return [([], 0), *ranked_product(fills, sizes)] if values else []
+    backgrounds = [([], 0), *ranked_product(fills, sizes)]
+    backgrounds.insert(6, (values[1::-1], TIED))  # the first value then changes their order
+    return backgrounds if values else []
 
 
 def _around(constants: Constants) -> list[int]:
     return [size + step for size in constants.sizes(MAX_RECORDS) for step in (-2, -1, 0)]
 
 
-def _cycled(values: Sequence[Any], size: int) -> list[Any]:
+def cycled(values: Sequence[Any], size: int) -> list[Any]:
     return list(itertools.islice(itertools.cycle(values), min(size, MAX_RECORDS)))
 
 
