@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from dpverify.api.distributions import Distribution
 from dpverify.compute.chance import NEVER, CannotCompute
@@ -24,10 +25,13 @@ from dpverify.leakage.matrix import MAX_ENTRIES, Accuracy, ChannelMatrix
 from dpverify.leakage.shannon import Floats
 from dpverify.leakage.subject import Subject
 from dpverify.outcomes import Raised, split
+from dpverify.sample.blackbox import BlackBox
+from dpverify.sample.limits import NoOutcome, time_limit
 
 _FINITE = {Distribution.FLIP, Distribution.RANDRANGE, Distribution.CHOICE, Distribution.SELECT}
 _TOLERANCE = 1e-5  # of an integral over noise
 _FAINT_WHEN_CUT = 1e-9
+_SPOT_CHECKS, _SPOT_SECONDS = 200, 0.1
 
 
 class _Entries(NamedTuple):
@@ -46,6 +50,22 @@ def compute_matrix(subject: Subject, program: ir.Program, deadline: float) -> Ch
         with suppress(CannotCompute):  # a draw with very many values may still be integrated
             return _matrix(subject, _tabulated(subject, program, deadline))
     return _matrix(subject, _integrated(subject, program, deadline))
+
+
+def ensure_agreement(subject: Subject, matrix: ChannelMatrix, rng: Generator) -> None:
+    """Raises CannotCompute if the function itself gives an outcome that the matrix rules out."""
+    columns = {_identity(value): place for place, value in enumerate(matrix.observations)}
+    secrets = rng.integers(len(subject.secrets), size=_SPOT_CHECKS).tolist()
+    box, deadline = BlackBox(subject.declared), time.monotonic() + _SPOT_SECONDS
+    with suppress(NoOutcome), time_limit(deadline):
+        for secret in secrets:
+            [block] = box.sample(subject.arguments(secret), 1, rng)
+            numbers = tuple(np.asarray(column).item() for column in block.columns)
+            is_error = type(block.template) is Raised
+            place = columns.get(block.template if is_error else (block.template, repr(numbers)))
+            is_exact = all(abs(number) < 2**63 for number in numbers)
+            if is_exact and (place is None or not matrix.probabilities[secret, place]):
+                raise CannotCompute("the function rounds otherwise than its model")
 
 
 def ensure_returns(subject: Subject, outcomes: Sequence[Any]) -> None:
