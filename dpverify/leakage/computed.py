@@ -52,8 +52,8 @@ def compute_matrix(subject: Subject, program: ir.Program, deadline: float) -> Ch
     return _matrix(subject, _integrated(subject, program, deadline))
 
 
-def ensure_agreement(subject: Subject, matrix: ChannelMatrix, rng: Generator) -> None:
-    """Raises CannotCompute if the function itself gives an outcome that the matrix rules out."""
+def function_agrees(subject: Subject, matrix: ChannelMatrix, rng: Generator) -> bool:
+    """False if the function itself gives an outcome that the matrix rules out."""
     columns = {_identity(value): place for place, value in enumerate(matrix.observations)}
     secrets = rng.integers(len(subject.secrets), size=_SPOT_CHECKS).tolist()
     box, deadline = BlackBox(subject.declared), time.monotonic() + _SPOT_SECONDS
@@ -65,7 +65,8 @@ def ensure_agreement(subject: Subject, matrix: ChannelMatrix, rng: Generator) ->
             place = columns.get(block.template if is_error else (block.template, repr(numbers)))
             is_exact = all(abs(number) < 2**63 for number in numbers)
             if is_exact and (place is None or not matrix.probabilities[secret, place]):
-                raise CannotCompute("the function rounds otherwise than its model")
+                return False
+    return True
 
 
 def ensure_returns(subject: Subject, outcomes: Sequence[Any]) -> None:

@@ -15,7 +15,7 @@ from dpverify.api.channel import channel_of
 from dpverify.compute.chance import CannotCompute
 from dpverify.errors import MechanismError
 from dpverify.lang.ir import OutsideSubset
-from dpverify.leakage.computed import compute_matrix, ensure_agreement
+from dpverify.leakage.computed import compute_matrix, function_agrees
 from dpverify.leakage.distributions import prior_over
 from dpverify.leakage.figures import FEATURES_ONLY, Leakage, LeakageError
 from dpverify.leakage.question import Question
@@ -71,7 +71,9 @@ def _figures(subject: Subject, question: Question) -> Leakage:
     try:
         program = subject.program()
         matrix = compute_matrix(subject, program, started + COMPUTED_SHARE * settings.seconds)
-        ensure_agreement(subject, matrix, np.random.default_rng(settings.seed))
+        if not function_agrees(subject, matrix, np.random.default_rng(settings.seed)):
+            program = None
+            raise CannotCompute("the function rounds otherwise than its model")
     except OutsideSubset as outside:
         why = f"line {outside.position.line}: {outside.reason}"
     except CannotCompute as limit:
