@@ -6,13 +6,13 @@ import inspect
 import math
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal
 
 from dpverify.api.formulas import resolve
 from dpverify.api.kinds import Kind
-from dpverify.api.neighbours import Formula, Relation
+from dpverify.api.neighbours import Formula, Moves, Relation, Replace
 from dpverify.errors import MechanismError
 from dpverify.position import Position
 
@@ -105,6 +105,17 @@ class Mechanism:
             self._figure("delta", values) or 0.0,
             self._figure("rho", values),
         )
+
+    def stated_lengths(self) -> dict[str, Formula]:
+        """Of the private lists whose relation fixes one."""
+        lists = {n: r for n, r in self.private.items() if isinstance(r, Moves | Replace)}
+        return {name: each.length for name, each in lists.items() if each.length is not None}
+
+    def of_any_length(self) -> Mechanism:
+        """The stronger claim, with no length fixed."""
+        relations: dict[str, Any] = dict(self.private)
+        freed = {name: replace(relations[name], length=None) for name in self.stated_lengths()}
+        return replace(self, private=relations | freed)
 
     def raise_fault(self) -> None:
         if self.fault is not None:

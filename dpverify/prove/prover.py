@@ -82,9 +82,11 @@ def upper_bound(
 def _problems(
     mechanism: Mechanism, program: Program, pinned: Mapping[str, Any], solver: Solver
 ) -> Iterator[Problem | NoProof]:
-    for unroll in (0, UNROLLED):
+    # A fixed length hides which costs grow with the input, and that is what steers the search.
+    freed = [(mechanism.of_any_length(), 0)] if mechanism.stated_lengths() else []
+    for posed, unroll in ((mechanism, 0), *freed, (mechanism, UNROLLED)):
         try:
-            problem = pose(mechanism, program, pinned, solver, unroll)
+            problem = pose(posed, program, pinned, solver, unroll)
         except _GIVING_UP as cause:
             yield _gave_up(mechanism, cause)
             continue
