@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 # Starting processes takes half a second, and most searches are over by then.
 POOL_AFTER, POOL_NEEDS = 0.4, 1.5  # seconds gone, and seconds left
+LATE = 0.1  # seconds that an answer may take after its job's deadline
 QUEUED = 2  # jobs a process, so that none waits for its next
 PIECES = 4  # of a tally, a process
 
@@ -80,7 +81,7 @@ class Bench:
                 else:
                     yield job, done(job, self.runner, self.rng(), deadline)
             elif pending:
-                patience = max(deadline - time.monotonic(), 0) if self._pool else 0
+                patience = max(deadline + LATE - time.monotonic(), 0) if self._pool else 0
                 for future in wait(pending, patience, FIRST_COMPLETED).done or [*pending]:
                     job = pending.pop(future)
                     yield job, self._collected(job, future, deadline)
@@ -109,9 +110,11 @@ class Bench:
         stop, runs = time.monotonic() + seconds, 4
         while True:
             self.tally(case, event, runs)
-            if self.last_tally > seconds / 40:
+            # The first tallies of a pool take as long as their messages do.
+            is_timed = self.width == 1 or self.last_tally > seconds / 8
+            if self.last_tally > seconds / 40 and is_timed:
                 return max(int(runs * (stop - time.monotonic()) / self.last_tally), 1)
-            runs *= 2
+            runs *= 2 if self.width == 1 else 4
 
     def note(self, text: str) -> None:
         if text not in self.notes:
