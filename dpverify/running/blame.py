@@ -33,7 +33,8 @@ class Failure:
 
 
 def is_users_file(file: str) -> bool:
-    return file.startswith(_GALLERY) or not file.startswith(_NOT_USERS)
+    path = f"{file}/"  # it may be a package's folder
+    return path.startswith(_GALLERY) or not path.startswith(_NOT_USERS)
 
 
 def users_modules() -> dict[str, ModuleType]:

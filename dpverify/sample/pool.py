@@ -19,6 +19,8 @@ from dpverify.sample.remote import Answer, serve
 from dpverify.sample.runner import Case, Runner
 from dpverify.settings import Settings
 
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
 
 class EqualStreams(Exception):
     """Two processes drew the same numbers, so their samples cannot be counted together."""
@@ -41,7 +43,7 @@ class Pool:
 
             self.width = settings.jobs
             self._executor = ProcessPoolExecutor(
-                self.width, initializer=serve, initargs=[self._cargo]
+                self.width, initializer=serve, initargs=[self._cargo], env=_ONE_THREAD
             )
             self._warming = [self._executor.submit(serve, self._cargo)]
         else:

@@ -37,7 +37,7 @@ def strongest(
     runs = first_runs(bench, guide) * int(min(max(bench.seconds / 2, 2), 16))
     cases = itertools.chain(candidates.covered(starts), candidates.cases())
     race = Race(bench, candidates, cases, runs, keep=keep, guide=guide)
-    race.run(AFTER_SCOUTING * bench.seconds)
+    race.run(AFTER_SCOUTING * bench.left)
     finalists: list[Contender] = []
     wide = widened(bench.mechanism, candidates.parameters.base)
     if wide is not None and all(map(_is_faint, race.leaders()[:1])):

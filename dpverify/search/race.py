@@ -26,7 +26,7 @@ from dpverify.search.trials import Study, study
 
 GROWTH = 4
 PLAIN_SIZE = 12  # numbers in an input, past which a run is taken to cost in proportion
-WIDE = 256  # numbers in an outcome
+WIDE = 64  # numbers in an outcome
 MUTATE_AFTER = 12  # cases
 SCREENED = 12  # cases that the guide looks at, for each that is sampled
 LEAST_PATIENCE = 0.3  # seconds
@@ -74,6 +74,7 @@ class Race:
         self._guide = guide
         self._running: dict[Job[Study], int] = {}  # the rung of each
         self._seen: set[int] = set()
+        self._unfinished: list[Case] = []
         self._suspects: set[int] = set()  # the `id` of each case that `_suspect` takes in turn
         self._on_suspects = 0.0  # seconds
         self._firsts: dict[str, Case] = {}  # the plainest case at each of the first parameters
@@ -115,7 +116,7 @@ class Race:
             weight = GROWTH if self._guide and self._guide.overspends(case) else 1
             # A case far slower than the first is dropped: it may never return.
             usual = self.rungs[0][0].seconds if self.rungs[0] else math.inf
-            patience = min(max(8 * weight * usual, LEAST_PATIENCE), left)
+            patience = max(min(8 * weight * usual, self._bench.seconds / 3), LEAST_PATIENCE)
             return 0, Job(study, case, (weight * runs, None, self._enough), patience)
         contender = contender or self._promotable(left, anyone=True)
         if contender is None:
@@ -172,6 +173,8 @@ class Race:
         )
 
     def _new_case(self) -> Case | None:
+        if self._unfinished:
+            return self._unfinished.pop(0)
         # The plainest case goes first: it shows most faults, and makes the best witness.
         effort = SCREENED if self._first_runs > MANY_RUNS else SCREENED // 3
         while self._guide and self._bench.pairs and (lead := self._guide.lead(effort)):
@@ -206,7 +209,9 @@ class Race:
         case, runs = job.case, job.arguments[0]
         if isinstance(done.value, NoOutcome):
             is_cut_off = isinstance(done.value, OutOfTime) and done.seconds < job.seconds
-            if rung == 0 and job.seconds >= LEAST_PATIENCE and not is_cut_off:
+            if rung == 0 and is_cut_off:  # by the end of a stage; the next may have time
+                self._unfinished.append(case)
+            elif rung == 0:
                 self._bench.note(
                     f"some inputs were left out, as the mechanism {done.value} on them"
                 )

@@ -1,6 +1,7 @@
 import os
 import py_compile
 import subprocess
+import sys
 
 import pytest
 
@@ -121,3 +122,10 @@ def test_a_cache_that_git_tracks_is_not_read(project, monkeypatch):
     assert [outcome(project)[1], outcome(project)[1]] == [False, True]
     subprocess.run(["git", "add", "--force", ".cache"], check=True)
     assert outcome(project) == ("proved", False)
+
+
+def test_a_new_process_hits_although_its_workers_have_more_imported(project):
+    project.module("m.py", RIGHT, laplace("other"))
+    command = [sys.executable, "-m", "dpverify", "check", "--jobs", "1", "--only", "prove"]
+    _, again = (subprocess.check_output(command, text=True) for _ in range(2))
+    assert again.count("(cached)") == 2
