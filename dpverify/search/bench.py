@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -95,7 +96,9 @@ class Bench:
 
     def tally(self, case: Case, event: Event, runs: int) -> tuple[int, int]:
         """A `certify.Tally`. Raises NoOutcome."""
-        pieces = min(PIECES * self.width, runs) if self.width > 1 else 1
+        pieces = (
+            min(self.width * (1 if self.runner.on_lanes else PIECES), runs) if self.width > 1 else 1
+        )
         sizes = [(runs + piece) // pieces for piece in range(pieces)]
         first, second, started = 0, 0, time.monotonic()
         for result in self.do([Job(tally, case, (event, size)) for size in sizes]):
@@ -107,14 +110,19 @@ class Bench:
 
     def runs_within(self, case: Case, event: Event, seconds: float) -> int:
         """The runs a side that fit in so many seconds, the time to find out included."""
-        stop, runs = time.monotonic() + seconds, 4
+        stop, runs, before = (
+            time.monotonic() + seconds,
+            256 if self.runner.on_lanes else 4,
+            math.inf,
+        )
         while True:
             self.tally(case, event, runs)
-            # The first tallies of a pool take as long as their messages do.
-            is_timed = self.width == 1 or self.last_tally > seconds / 8
-            if self.last_tally > seconds / 40 and is_timed:
-                return max(int(runs * (stop - time.monotonic()) / self.last_tally), 1)
-            runs *= 2 if self.width == 1 else 4
+            fitting = runs * (stop - time.monotonic()) / self.last_tally
+            # A tally has a fixed cost too, in messages or in the steps of the lanes.
+            is_timed = self.last_tally > max(seconds / 100, 2 * before)
+            if is_timed or fitting < 6 * runs:
+                return max(int(fitting), 1)
+            runs, before = 4 * runs, self.last_tally
 
     def note(self, text: str) -> None:
         if text not in self.notes:

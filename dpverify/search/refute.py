@@ -65,9 +65,14 @@ class Refuter:
         self.most_runs = max(self.most_runs, contender.runs)
         stop, looks = time.monotonic() + seconds, []
         with suppress(NoOutcome):
-            runs = self._bench.runs_within(case, event, SHORT_LOOK * seconds)
-            looks.append(self._look(case, contender, runs))
-            runs = max(int(runs * (stop - time.monotonic()) / self._bench.last_tally), 1)
+            planned = self._bench.runs_within(case, event, seconds)
+            short = max(int(SHORT_LOOK * planned), 1)
+            pace = planned / (stop - time.monotonic())
+            looks.append(self._look(case, contender, short))
+            pace = max(
+                pace / 2, short / self._bench.last_tally
+            )  # the short one may be all overhead
+            runs = max(int(pace * (stop - time.monotonic())), 1)
             looks.append(self._look(case, contender, runs, last=True))
         witness = max(looks, key=lambda each: (refutes(each), each.loss), default=None)
         return self._finished(witness) if witness and witness.loss else None

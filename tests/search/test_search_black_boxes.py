@@ -89,6 +89,6 @@ def test_an_audit_keeps_a_bound_when_its_last_look_runs_out_of_time(monkeypatch)
             raise OutOfTime
         return tally(bench, case, event, runs)
 
-    monkeypatch.setattr(Bench, "runs_within", lambda *_: 2000)
+    monkeypatch.setattr(Bench, "runs_within", lambda *_: 20_000)
     monkeypatch.setattr(Bench, "tally", slowing)
     assert audit(mechanism_of(laplace), None, Settings(seconds=1)).highest.runs == (2000, 2000)
