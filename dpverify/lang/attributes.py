@@ -14,7 +14,7 @@ from dpverify.lang.ir import Const, Expr
 from dpverify.lang.library import CLASS_METHODS
 from dpverify.lang.names import Lowering
 from dpverify.lang.primitives import Primitive as P
-from dpverify.lang.shapes import SEQUENCE, Shape, Type
+from dpverify.lang.shapes import ANYTHING, SEQUENCE, Shape, Type
 from dpverify.lang.streams import NONE, add_member
 from dpverify.lang.values import (
     EXPRESSIONS,
@@ -139,6 +139,10 @@ def _look_up(b: Builder, receiver: Expr, name: str) -> None:
         containers.expect_dict(b, receiver)
     elif name in ("count", "index"):
         b.require(receiver, SEQUENCE, probe=op(P.SLICE, receiver, NONE, NONE, NONE))
+        reason = f"this may be a record, for which `{name}` can mean something else"
+        b.require(receiver, lambda x: ANYTHING.within(x.types) or not x.may_be(Type.RECORD), reason)
+        # Where nothing is known of it, this stops a proof, which has no rule to compare records.
+        b.require(receiver, ~Type.RECORD, probe=op(P.EQ, receiver, NONE))
     elif name == "__getitem__":
         b.require(receiver, SEQUENCE | Type.DICT, probe=op(P.LEN, receiver))
     elif name in ("startswith", "endswith"):

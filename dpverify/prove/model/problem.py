@@ -15,7 +15,7 @@ from dpverify.prove.logic.terms import ONE, TRUE, ZERO, Term
 from dpverify.prove.model.inputs import Inputs
 from dpverify.prove.model.parameters import Declarations
 from dpverify.prove.model.run import Environment, Run
-from dpverify.prove.model.shapes import check_shapes
+from dpverify.prove.model.shapes import as_annotated, check_shapes
 from dpverify.prove.model.statements import call
 from dpverify.prove.model.trace import Trace
 from dpverify.prove.model.values import holds_range
@@ -55,7 +55,7 @@ def pose(
     steps = ZERO if len(mechanism.private) == 1 else ONE
     for name, relation in mechanism.private.items():
         inputs = Inputs(declared, mechanism.parameters[name])
-        arguments[name] = inputs.value(relation)
+        arguments[name] = as_annotated(mechanism, name, inputs.value(relation))
         steps = a.ite(run.settle(a.le(steps, inputs.records)), inputs.records, steps)
     check_shapes(mechanism, arguments)
     run.trace.steps = steps
