@@ -53,10 +53,14 @@ def serve(cargo: bytes, job: bytes | None = None) -> Answer:
 class _Host:
     def __init__(self, cargo: bytes) -> None:
         parcel, self._pickled = pickle.loads(cargo)
+        others = _generators()  # a cluster may be doing other work
         self._mechanism, self.modules = unpacked(parcel)
         self._runners: dict[bool, Runner] = {}
         self._stream: str | None = None
-        _reseed_own_generators()
+        # One that a module seeds as it loads, or that was pickled, is the same in every process.
+        for key, generator in _generators().items():
+            if key not in others:
+                _reseed(generator)
 
     def answer(self, job: bytes | None) -> Answer:
         if not self._runners:
@@ -83,10 +87,13 @@ class _Host:
 _host = lru_cache(maxsize=32)(_Host)
 
 
-def _reseed_own_generators() -> None:
-    """One that a module seeds as it loads, or that was pickled, is the same in every process."""
-    for found in gc.get_objects():
-        if issubclass(type(found), np.random.BitGenerator):
-            found.state = type(found)().state
-        elif issubclass(type(found), random.Random):
-            random.Random.seed(found)
+def _generators() -> dict[int, Any]:
+    kinds = np.random.BitGenerator, random.Random
+    return {id(found): found for found in gc.get_objects() if issubclass(type(found), kinds)}
+
+
+def _reseed(generator: Any) -> None:
+    if isinstance(generator, random.Random):
+        random.Random.seed(generator)
+    else:
+        generator.state = type(generator)().state
