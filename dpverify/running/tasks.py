@@ -6,6 +6,7 @@ import importlib
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -140,7 +141,9 @@ def _run_here(mechanism: Mechanism, task: Task[T], settings: Settings, started: 
     statuses = [Status()]
     value: T | Failure
     try:
-        value = _perform(mechanism, task, settings, Reporter(partial(statuses.__setitem__, 0)))
+        # In a copy of the context, so that the seeded noise of a check cannot outlive it.
+        reporter = Reporter(partial(statuses.__setitem__, 0))
+        value = copy_context().run(_perform, mechanism, task, settings, reporter)
     except Exception as error:
         value = failure_from(error)
     return Ending(value, statuses[0], time.monotonic() - started)

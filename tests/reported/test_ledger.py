@@ -1,8 +1,10 @@
 """Record and replay: what the ledger sees, however the noise is drawn and added."""
 
 import math
+import operator
 import random
 import secrets
+from contextlib import suppress
 from random import gauss
 
 import numpy as np
@@ -11,6 +13,7 @@ import pytest
 
 import dpverify as dp
 from dpverify.api.decorator import mechanism_of
+from dpverify.sample.limits import OutOfTime
 from dpverify.sample.recording.tracer import Tracer
 from dpverify.sample.runner import Case
 from dpverify.search.ledger import ledger_of
@@ -149,3 +152,17 @@ def test_a_stand_in_that_the_function_keeps_does_not_repeat_itself():
         ledger(keeping)
         draws.add(kept[0].laplace())
     assert len(draws) == 3
+
+
+def test_every_name_is_put_back_whenever_time_runs_out():
+    mechanism = mechanism_of(dp.mechanism(private={"x": dp.within(2)}, epsilon=1)(in_place))
+    tracer, case = Tracer(mechanism, 0), Case(({"x": 0.0}, {"x": 2.0}), {})
+    before = dp.laplace, np.random.laplace, RNG
+    for microseconds in range(1, 600):
+        with suppress(OutOfTime):
+            tracer.trace(case, 0, microseconds / 1e6)
+        assert all(map(operator.is_, (dp.laplace, np.random.laplace, RNG), before))
+
+
+def test_a_function_may_seed_numpy_itself():
+    assert ledger(lambda x: np.random.seed(1) or np.random.laplace(x)).spent == 2

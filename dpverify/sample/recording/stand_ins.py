@@ -21,6 +21,7 @@ from dpverify.sample.recording.calls import FUNCTIONS, NUMPY, Reader
 from dpverify.sample.recording.tape import Tape
 
 _DEFAULT_RNG = np.random.default_rng
+_GLOBAL_STATE = np.random.mtrand._rand  # which the functions of `numpy.random` draw from
 _OFFERING = ("dpverify", "random", "numpy.random", "numpy.random.mtrand")
 _SYSTEM = {"random": random.random, "getrandbits": random.getrandbits}
 
@@ -43,7 +44,9 @@ class StandIns:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._tape = Tape(0, False)
         self._rng = _DEFAULT_RNG(0)
-        self._generator = _Generator(np.random.Generator, self._generator_attribute)
+        self._generator = _Generator(
+            np.random.Generator, lambda name: self._method(self._rng, name)
+        )
         self._functions: dict[int, Any] = {
             id(draw): partial(self._draw, draw, read) for draw, read in FUNCTIONS
         }
@@ -63,18 +66,17 @@ class StandIns:
         if cls is np.random.Generator:
             return self._generator
         if cls is np.random.RandomState:
-            return _Generator(cls, partial(getattr, np.random))
+            return _Generator(cls, partial(self._method, _GLOBAL_STATE))
         if cls in (random.Random, random.SystemRandom):
             return _Generator(cls, partial(getattr, random))
         return self._functions.get(id(value), value)
 
     @contextmanager
-    def recording(self, tape: Tape) -> Iterator[None]:
-        """Enter it once the global generators are seeded: those of the stand-ins follow them."""
-        self._tape, self._rng = tape, _DEFAULT_RNG(random.getrandbits(64))
+    def installed(self) -> Iterator[None]:
+        """Enter it outside any time limit, whose alarm could leave a stand-in in place."""
+        for bind, _, stand_in in self._bindings:
+            bind(stand_in)
         try:
-            for bind, _, stand_in in self._bindings:
-                bind(stand_in)
             yield
         finally:
             # The function may have kept a stand-in, which must not repeat itself in real runs.
@@ -82,14 +84,18 @@ class StandIns:
             for bind, value, _ in self._bindings:
                 bind(value)
 
+    def start_run(self, tape: Tape) -> None:
+        """Call it once the global generators are seeded: those of the stand-ins follow them."""
+        self._tape, self._rng = tape, _DEFAULT_RNG(random.getrandbits(64))
+
     def _draw(self, function: Callable[..., Any], read: Reader, /, *args: Any, **named: Any) -> Any:
         return self._tape.draw(function, read, *args, **named)
 
     def _default_rng(self, seed: Any = None) -> Any:
         return self._generator if seed is None or seed is self._generator else _DEFAULT_RNG(seed)
 
-    def _generator_attribute(self, name: str) -> Any:
-        found = getattr(self._rng, name)
+    def _method(self, generator: Any, name: str) -> Any:
+        found = getattr(generator, name)
         return partial(self._draw, found, NUMPY[name]) if name in NUMPY else found
 
 

@@ -40,13 +40,13 @@ class Tracer:
         self._mechanism, self._seed = mechanism, seed
         self._new_tape = functools.partial(Tape, most, follows_sums)
         self._tapes: list[Tape] = []
-        stand_ins = StandIns(mechanism.function)
+        stand_ins = self._stand_ins = StandIns(mechanism.function)
 
         @functools.wraps(mechanism.function)
         def recorded(*args: Any, **named: Any) -> Any:
             named = {name: stand_ins.of(value) for name, value in named.items()}
-            with stand_ins.recording(self._tapes.pop() if self._tapes else Tape(0, False)):
-                return mechanism.function(*args, **named)
+            stand_ins.start_run(self._tapes.pop() if self._tapes else Tape(0, False))
+            return mechanism.function(*args, **named)
 
         self._black_box = BlackBox(replace(mechanism, function=recorded))
 
@@ -55,8 +55,8 @@ class Tracer:
         arguments = arguments_for(self._mechanism, case.inputs[side], case.parameters)
         tape = self._new_tape(replayed.calls if replayed else ())
         self._tapes, self.side = [tape], side
-        with time_limit(time.monotonic() + seconds), np.errstate(all="ignore"):
-            rng = np.random.default_rng(self._seed)
+        rng, deadline = np.random.default_rng(self._seed), time.monotonic() + seconds
+        with self._stand_ins.installed(), np.errstate(all="ignore"), time_limit(deadline):
             blocks = self._black_box.sample(arguments, self.runs, rng)
         block = max(blocks, key=lambda block: block.count)
         runs = np.array(block.columns, float).reshape(len(block.columns), block.count)
