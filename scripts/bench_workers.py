@@ -17,6 +17,7 @@ from dpverify.sample.runner import Case, Runner
 from dpverify.search.trials import tally
 
 RUNS = 200_000
+SEEDS = range(3)
 CLAIM = {"epsilon": 1.0, "proof": False, "floating_point": False}
 
 
@@ -49,6 +50,10 @@ def overhead(function, first, second, path):
     return (best[1] - best[0]) / (2 * RUNS) * 1e6
 
 
+def runs(function, seconds, jobs, seed):
+    return dp.check(function, seconds=seconds, jobs=jobs, seed=seed).searched.runs
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=10)
@@ -57,7 +62,7 @@ def main():
     lists = [0.0] * 5, [1.0] + [0.0] * 4
     print(f"overhead, a list of 5:  {overhead(short_list, *lists, 'out[0]'):.2f}")
     for function in (number, short_list, numpy_sum):
-        one, two = (dp.check(function, seconds=seconds, jobs=n).searched.runs for n in (1, 2))
+        one, two = (sum(runs(function, seconds, jobs, seed) for seed in SEEDS) for jobs in (1, 2))
         print(
             f"{function.__name__:12}{one:12,} runs with one job,{two:12,} with two: {two / one:.2f}"
         )
