@@ -14,7 +14,9 @@ import dpverify as dp
 from dpverify.api.decorator import mechanism_of
 from dpverify.events.nodes import Between, Number
 from dpverify.sample.runner import Case, Runner
+from dpverify.search.bench import Bench
 from dpverify.search.trials import tally
+from dpverify.settings import Settings
 
 RUNS = 200_000
 SEEDS = range(3)
@@ -50,6 +52,18 @@ def overhead(function, first, second, path):
     return (best[1] - best[0]) / (2 * RUNS) * 1e6
 
 
+def tally_seconds(jobs):
+    """For a fixed number of runs, once the workers have started."""
+    bench = Bench(mechanism_of(numpy_sum), None, Settings(seconds=600, jobs=jobs))
+    case, event = Case(({"x": []}, {"x": [1.0]}), {}), Between(Number("out"), 0.0, 1.0)
+    while bench.width < jobs:
+        bench.tally(case, event, 1000)
+    for _ in range(2):
+        bench.tally(case, event, RUNS)
+    bench.close()
+    return bench.last_tally
+
+
 def runs(function, seconds, jobs, seed):
     return dp.check(function, seconds=seconds, jobs=jobs, seed=seed).searched.runs
 
@@ -61,6 +75,7 @@ def main():
     print(f"overhead, a number:     {overhead(number, 0.0, 1.0, 'out'):.2f} microseconds a call")
     lists = [0.0] * 5, [1.0] + [0.0] * 4
     print(f"overhead, a list of 5:  {overhead(short_list, *lists, 'out[0]'):.2f}")
+    print(f"two workers sample {tally_seconds(1) / tally_seconds(2):.2f} times as fast as one")
     for function in (number, short_list, numpy_sum):
         one, two = (sum(runs(function, seconds, jobs, seed) for seed in SEEDS) for jobs in (1, 2))
         print(

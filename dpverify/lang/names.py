@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import FunctionType
+from typing import Any, cast
 
 from dpverify.lang.builder import Builder
 from dpverify.lang.ir import Const, Var
@@ -170,7 +171,7 @@ class Frame:
                 return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
             except ValueError:
                 self.b.refuse(f"`{name}` has no value yet")
-        for namespace in (function.__globals__, function.__builtins__):  # type: ignore[attr-defined]
+        for namespace in (function.__globals__, cast(Any, function).__builtins__):
             if name in namespace:
                 return namespace[name]
         self.b.refuse(f"`{name}` is not defined")

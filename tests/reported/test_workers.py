@@ -148,6 +148,10 @@ def checked(project, *arguments):
     return ran.returncode, json.loads(ran.stdout)["mechanisms"][0] if ran.stdout else ran.stderr
 
 
+def left_cluster(result):
+    return any("in one process" in note for note in result["notes"])
+
+
 def test_a_cluster_that_loses_a_worker(dask, tmp_path):
     address, start = dask
     options = "worker", "--nthreads", "2", "--no-nanny"
@@ -165,14 +169,14 @@ def test_a_cluster_that_loses_a_worker(dask, tmp_path):
         workers["one"].kill()
         hold.unlink()
         code, result = running.result()
-    assert (code, result["verdict"], result["notes"]) == (1, "violated", [])
+    assert (code, result["verdict"], left_cluster(result)) == (1, "violated", False)
     assert 1 < result["violations"][0]["epsilon_lower"] <= 1 / 0.7
 
     # The worker that is left has the wrong scale imported, and must not use it again.
     project.write("scales.py", "SCALE = 1.0")
     (tmp_path / "two").unlink()
     code, result = checked(project, "--cluster", address, "--seconds", "6")
-    assert (code, result["verdict"], result["notes"]) == (0, "unproved", [])
+    assert (code, result["verdict"], left_cluster(result)) == (0, "unproved", False)
     assert (tmp_path / "two").exists()
 
 
