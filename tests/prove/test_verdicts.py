@@ -14,10 +14,13 @@ from tests.prove import (
     textbook_spellings,
     textbook_statistics,
     traps,
+    traps_choices,
     traps_declared,
     traps_edges,
     traps_flow,
-    traps_rules,
+    traps_records,
+    traps_sums,
+    traps_thresholds,
     traps_values,
     winners,
 )
@@ -27,7 +30,7 @@ RIGHT = mechanisms_in(compositions, sparse_vectors, winners)
 RIGHT |= mechanisms_in(textbook_choices, textbook_spellings, textbook_statistics)
 OPEN = mechanisms_in(textbook_gaps)
 WRONG = mechanisms_in(cautions, near_misses, traps, traps_declared, traps_flow, traps_values)
-WRONG |= mechanisms_in(traps_edges, traps_rules)
+WRONG |= mechanisms_in(traps_edges, traps_thresholds, traps_choices, traps_sums, traps_records)
 
 
 @pytest.mark.parametrize("name", RIGHT)
